@@ -1,0 +1,98 @@
+"""The measurements that define the controls: pitch, decay, brightness and punch.
+
+Each takes mono NumPy audio that starts at its hit, and does not depend on its level.
+"""
+
+import math
+
+import numpy as np
+
+NAMES = ("pitch_hz", "decay_s", "centroid_hz", "punch_db")
+
+_STEP_S = 0.001
+_WINDOW_STEPS = 20  # a whole cycle of a 50 Hz kick, so that the envelope does not ripple
+_ATTACK_S, _BODY_END_S = 0.02, 0.12
+_MAX_PUNCH_DB = 60.0
+_PITCH_RANGE_HZ = (25.0, 2_000.0)
+_MIN_CYCLES = 2.0
+_MIN_TONE_SHARE = 0.4  # of the body's energy, in one partial
+_TINY = 1e-30
+
+
+def measure(audio: np.ndarray, sample_rate: int) -> dict[str, float]:
+    """Return all four measures, under their ``NAMES``."""
+    functions = (pitch_hz, decay_s, centroid_hz, punch_db)
+    return {name: f(audio, sample_rate) for name, f in zip(NAMES, functions, strict=True)}
+
+
+def pitch_hz(audio: np.ndarray, sample_rate: int) -> float:
+    """Return the strongest partial of the body, where it falls from -6 to -30 dB.
+
+    The result is NaN when no partial between 25 Hz and 2 kHz holds 40% of the body's energy
+    for two cycles.
+    """
+    start, end = (round(s * sample_rate) for s in fall_times_s(audio, sample_rate, (6, 30)))
+    body = audio[start:end]
+    factor = max(1, int(sample_rate / (4 * _PITCH_RANGE_HZ[1])))
+    count = len(body) // factor
+    if count < 8:
+        return math.nan
+    blocks = body[: count * factor].reshape(count, factor)
+    window = np.hanning(count)
+    size = 4 << (count - 1).bit_length()
+    power = np.abs(np.fft.rfft(np.einsum("ij->i", blocks) / factor * window, size)) ** 2 + _TINY
+    bin_hz = sample_rate / factor / size
+    low, high = (math.ceil(hz / bin_hz) for hz in _PITCH_RANGE_HZ)
+    peak = low + int(power[low:high].argmax())
+    before, at, after = np.log(power[peak - 1 : peak + 2])
+    if at <= max(before, after):
+        return math.nan
+    hz = (peak + 0.5 * (before - after) / (before - 2 * at + after)) * bin_hz
+
+    reach = math.ceil(max(2 * size / count, 0.06 * peak))  # the window's main lobe, or a semitone
+    tone = 2 * power[max(0, peak - reach) : peak + reach + 1].sum() / size
+    total = np.einsum("ij,ij->i", blocks, blocks) @ window**2 / factor
+    pitched = tone >= _MIN_TONE_SHARE * total and hz * len(body) / sample_rate >= _MIN_CYCLES
+    return float(hz) if pitched else math.nan
+
+
+def decay_s(audio: np.ndarray, sample_rate: int) -> float:
+    """Return the time from the start until the sound stays 40 dB below its loudest 20 ms."""
+    return fall_times_s(audio, sample_rate, (40,))[0]
+
+
+def centroid_hz(audio: np.ndarray, sample_rate: int) -> float:
+    """Return the mean frequency of the whole sound, weighted by power."""
+    size = 2048
+    hop = size // 2
+    padded = np.pad(audio, (hop, size))
+    frames = np.lib.stride_tricks.sliding_window_view(padded, size)[::hop]
+    # Squares of a sine window add up to one, so that every sample counts equally.
+    window = np.sin(np.pi * np.arange(size, dtype=np.float32) / size)
+    power = (np.abs(np.fft.rfft(frames * window)) ** 2).sum(axis=0)
+    return float(power @ np.fft.rfftfreq(size, 1 / sample_rate) / (power.sum() + _TINY))
+
+
+def punch_db(audio: np.ndarray, sample_rate: int) -> float:
+    """Return the level of the first 20 ms over that of the next 100 ms, within 60 dB."""
+    split, end = round(_ATTACK_S * sample_rate), round(_BODY_END_S * sample_rate)
+    attack = float(audio[:split] @ audio[:split]) / split
+    body = float(audio[split:end] @ audio[split:end]) / (end - split)
+    ratio_db = 10 * math.log10((attack + _TINY) / (body + _TINY))
+    return min(max(ratio_db, -_MAX_PUNCH_DB), _MAX_PUNCH_DB)
+
+
+def fall_times_s(audio: np.ndarray, sample_rate: int, falls_db: tuple[float, ...]) -> list[float]:
+    """Return, for each fall, the time after which the sound stays that far below its loudest.
+
+    The level at a time is that of the 20 ms which follow it, so that an exponential decay
+    is measured without bias.
+    """
+    step = round(_STEP_S * sample_rate)
+    blocks = np.pad(audio, (0, step - len(audio) % step)).reshape(-1, step)
+    energy = np.einsum("ij,ij->i", blocks, blocks)
+    level = np.convolve(energy, np.ones(_WINDOW_STEPS))[_WINDOW_STEPS - 1 :]
+    ceiling = np.maximum.accumulate(level[::-1])
+    rising_db = 10 * np.log10((ceiling + _TINY) / (ceiling[-1] + _TINY))
+    times = np.arange(len(level))[::-1] * step / sample_rate
+    return np.interp([-fall for fall in falls_db], rising_db, times).tolist()
