@@ -1,0 +1,167 @@
+"""Audio files to arrays and back: the one loader that everything uses."""
+
+import io
+import stat
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import soundfile
+
+from drumvae.errors import ArgumentError, AudioError
+
+SUFFIXES = frozenset(
+    {".aif", ".aifc", ".aiff", ".au", ".caf", ".flac", ".mp3", ".oga", ".ogg", ".opus"}
+    | {".rf64", ".w64", ".wav", ".wave"}
+)
+FORMATS = {".wav": "WAV", ".flac": "FLAC", ".aif": "AIFF", ".aiff": "AIFF"}
+BIT_DEPTHS = (16, 24)
+
+MIN_RATE_HZ, MAX_RATE_HZ = 4_000, 384_000
+MAX_CHANNELS = 32
+MAX_DURATION_S = 600
+MAX_BYTES = 10**9  # on disk, and again once decoded
+SILENCE = 10 ** (-100 / 20)
+
+_MAX_COMMENT = 2_000  # libsndfile writes longer comments into a WAV but does not read them back
+_MAX_CHUNKS = 1_000
+_UNKNOWN_SIZE = 0x7FFF_0000  # programs that write to a pipe promise this much or more
+_UNKNOWN_FRAMES = 2**63 - 1
+
+
+class Recording(NamedTuple):
+    """What a file holds: float32 ``(frames,)`` or ``(frames, channels)``, Hz, and its comment."""
+
+    audio: np.ndarray
+    sample_rate: int
+    comment: str
+
+
+class UnusableFile(AudioError):
+    """A file that cannot be used; ``cause`` says why without naming it."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = path, cause
+
+    def __str__(self) -> str:
+        return f"Cannot use {self.path}: {self.cause}."
+
+
+def read(path: Path, *, first_s: float = MAX_DURATION_S) -> Recording:
+    """Read a file, or its first seconds, whatever its name says of its format.
+
+    Raises
+    ------
+    UnusableFile
+        If it is missing, not audio, truncated, silent, not finite or past a limit.
+    """
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise AudioError("not a regular file")
+        if status.st_size == 0:
+            raise AudioError("empty file")
+        if status.st_size > MAX_BYTES:
+            raise AudioError("larger than the limit of 1 GB")
+        with path.open("rb", buffering=0) as handle:
+            return _decode(_stream(handle, status.st_size), first_s)
+    except OSError as error:
+        raise UnusableFile(path, str(error.strerror).lower()) from error
+    except AudioError as error:
+        raise UnusableFile(path, str(error)) from None
+
+
+def encode(
+    audio: np.ndarray, sample_rate: int, *, suffix: str, bit_depth: int, comment: str
+) -> bytes:
+    """Make the bytes of a file. Audio above full scale is turned down rather than clipped."""
+    if suffix.lower() not in FORMATS:
+        raise ArgumentError(
+            f"Cannot save audio as {suffix!r}. End the name with one of {', '.join(FORMATS)}."
+        )
+    if bit_depth not in BIT_DEPTHS:
+        raise ArgumentError(f"bit_depth must be 16 or 24, not {bit_depth!r}.")
+    if len(comment) > _MAX_COMMENT:
+        raise ArgumentError(f"A sound's label and info must fit in {_MAX_COMMENT} characters.")
+
+    # libsndfile would round down, which adds an offset, so it is given whole numbers.
+    bits = int(bit_depth)
+    full_scale = 2 ** (bits - 1)
+    steps = np.rint(audio * np.float32(full_scale / max(1.0, float(np.abs(audio).max()))))
+    pcm = np.clip(steps, -full_scale, full_scale - 1).astype(np.int32) << (32 - bits)
+
+    buffer, kind = io.BytesIO(), FORMATS[suffix.lower()]
+    channels = 1 if audio.ndim == 1 else audio.shape[1]
+    try:
+        with soundfile.SoundFile(
+            buffer, "w", sample_rate, channels, f"PCM_{bits}", format=kind
+        ) as file:
+            if comment:
+                file.comment = comment
+            file.write(pcm)
+    except soundfile.LibsndfileError as error:
+        raise ArgumentError(
+            f"{kind} cannot hold {channels} channels at {sample_rate} Hz. Save it as .wav."
+        ) from error
+    return buffer.getvalue()
+
+
+def _stream(handle: BinaryIO, size: int) -> BinaryIO:
+    """Refuse a WAV or AIFF that was cut short, and unwrap the Ogg that some WAVs hold."""
+    magic = handle.read(12)[:4]
+    if magic in (b"RIFF", b"RIFX", b"FORM"):
+        for _ in range(_MAX_CHUNKS):
+            name, field = handle.read(4), handle.read(4)
+            length = int.from_bytes(field, "little" if magic == b"RIFF" else "big")
+            start = handle.tell()
+            if len(field) < 4:
+                break
+            if name in (b"data", b"SSND"):
+                if handle.read(4) == b"OggS":
+                    return io.BytesIO(b"OggS" + handle.read(max(length - 4, 0)))
+                # A missing pad byte is common and harmless.
+                if size - start + 1 < length < _UNKNOWN_SIZE:
+                    raise AudioError(f"truncated: {size - start} of {length} bytes are there")
+                break
+            handle.seek(start + length + length % 2)
+    handle.seek(0)
+    return handle
+
+
+def _decode(stream: BinaryIO, first_s: float) -> Recording:
+    try:
+        file = soundfile.SoundFile(stream)
+    except soundfile.LibsndfileError as error:
+        raise AudioError("not audio, or damaged, or in a format that cannot be read") from error
+    with file:
+        _check_header(file)
+        wanted = min(file.frames, round(first_s * file.samplerate))
+        try:
+            audio = file.read(wanted, dtype="float32")
+        except soundfile.LibsndfileError as error:
+            raise AudioError("truncated or damaged") from error
+        # An MP3 without a length tag only estimates its length.
+        if len(audio) < (1 if file.format == "MP3" else wanted):
+            raise AudioError("truncated or damaged")
+        peak = max(audio.max(), -audio.min())
+        if not np.isfinite(peak):
+            raise AudioError("non-finite samples (NaN or infinity)")
+        if peak < SILENCE:
+            raise AudioError("silent")
+        return Recording(audio, file.samplerate, file.comment)
+
+
+def _check_header(file: soundfile.SoundFile) -> None:
+    if file.frames == _UNKNOWN_FRAMES or (file.frames == 0 and file.format == "OGG"):
+        raise AudioError("truncated or damaged")
+    if file.frames == 0:
+        raise AudioError("no audio after the header")
+    if not MIN_RATE_HZ <= file.samplerate <= MAX_RATE_HZ:
+        raise AudioError(f"its rate of {file.samplerate} Hz is outside the limits of 4 to 384 kHz")
+    if file.channels > MAX_CHANNELS:
+        raise AudioError(f"{file.channels} channels, over the limit of {MAX_CHANNELS}")
+    if file.frames > MAX_DURATION_S * file.samplerate:
+        raise AudioError("longer than the limit of 10 minutes")
+    if 4 * file.frames * file.channels > MAX_BYTES:
+        raise AudioError("larger than the limit of 1 GB once decoded")
