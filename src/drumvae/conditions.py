@@ -1,0 +1,75 @@
+"""From what a user asks for to a sampler's condition."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+
+import numpy as np
+
+from drumvae import classes
+from drumvae.errors import ArgumentError
+from drumvae.latents import Latents
+from drumvae.samplers import Condition
+
+Label = str | Mapping[str, float] | None
+
+MAX_TEMPERATURE = 3.0
+
+
+class Request:
+    """A checked class or blend, with tags and temperature, for the model that ``latents`` is of.
+
+    A name such as "tom" stands for several classes, and None for all of them (or, unless
+    ``by_class``, for none), so each sound gets a `condition` of its own.
+    """
+
+    def __init__(
+        self,
+        latents: Latents,
+        label: Label,
+        tags: str | Iterable[str],
+        temperature: float,
+        *,
+        by_class: bool,
+    ) -> None:
+        if not isinstance(temperature, Real) or not 0 <= temperature <= MAX_TEMPERATURE:
+            raise ArgumentError(
+                f"temperature must be from 0 to {MAX_TEMPERATURE}, not {temperature!r}."
+            )
+        self.temperature = float(temperature)
+        self.tags = tuple(
+            sorted({tag.strip().lower() for tag in ([tags] if isinstance(tags, str) else tags)})
+        )
+        self.shares: list[tuple[Sequence[str], float]] = []
+        if label is not None:
+            self.shares = [
+                (classes.resolve(name, latents.classes), share)
+                for name, share in _shares(label).items()
+            ]
+        elif by_class and (tagged := latents.classes_with(self.tags)):
+            self.shares = [(tagged, 1.0)]
+
+    def condition(self, seed: int) -> Condition:
+        """The condition for one sound."""
+        rng = np.random.default_rng(seed)
+        blend: dict[str, float] = {}
+        for names, share in self.shares:
+            name = names[rng.integers(len(names))]
+            blend[name] = blend.get(name, 0.0) + share
+        return Condition(blend, self.tags, temperature=self.temperature)
+
+
+def _shares(label: str | Mapping[str, float]) -> dict[str, float]:
+    weights = {label: 1.0} if isinstance(label, str) else label
+    if not (
+        isinstance(weights, Mapping)
+        and all(isinstance(name, str) for name in weights)
+        and all(isinstance(weight, Real) and 0 <= weight < math.inf for weight in weights.values())
+        and sum(weights.values()) > 0
+    ):
+        raise ArgumentError(
+            "Give a class such as 'snare', or a blend with positive weights such as "
+            f"{{'snare': 0.7, 'clap': 0.3}}, not {label!r}."
+        )
+    total = sum(weights.values())
+    return {name: float(weight / total) for name, weight in weights.items() if weight}

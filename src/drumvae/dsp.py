@@ -1,0 +1,62 @@
+"""Pure tensor functions for signal processing."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+# Slaney's mel scale is linear up to a knee and logarithmic above it.
+_MEL_KNEE_HZ = 1000.0
+_MEL_KNEE = 15.0
+_MEL_LOG_STEP = math.log(6.4) / 27
+
+
+def mel_corners(sample_rate: int, n_mels: int) -> Tensor:
+    """The feet and peaks, in Hz, of ``n_mels`` triangles up to the Nyquist rate [n_mels + 2]."""
+    top = _MEL_KNEE + math.log(sample_rate / 2 / _MEL_KNEE_HZ) / _MEL_LOG_STEP
+    mels = torch.linspace(0, top, n_mels + 2, dtype=torch.float64)
+    above = _MEL_KNEE_HZ * torch.exp(_MEL_LOG_STEP * (mels - _MEL_KNEE))
+    return torch.where(mels < _MEL_KNEE, mels * _MEL_KNEE_HZ / _MEL_KNEE, above)
+
+
+def mel_filters(sample_rate: int, n_fft: int, n_mels: int) -> Tensor:
+    """Triangular filters of unit area, equal to librosa's [n_mels, n_fft // 2 + 1]."""
+    corners = mel_corners(sample_rate, n_mels)
+    hz = torch.fft.rfftfreq(n_fft, 1 / sample_rate, dtype=torch.float64)
+    triangles = interpolation(corners, hz)[1:-1]
+    return (triangles * (2 / (corners[2:] - corners[:-2]))[:, None]).float()
+
+
+def locate(knots: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
+    """For each point, the knot before it and how far, from 0 to 1, it lies towards the next."""
+    before = (torch.searchsorted(knots, points, right=True) - 1).clamp(0, len(knots) - 2)
+    return before, ((points - knots[before]) / knots.diff()[before]).clamp(0, 1)
+
+
+def interpolation(knots: Tensor, points: Tensor) -> Tensor:
+    """The matrix that takes values at ``knots`` linearly to ``points`` [knots, points]."""
+    before, share = locate(knots, points)
+    matrix = share.new_zeros(len(knots), len(points))
+    return matrix.scatter_(0, torch.stack([before, before + 1]), torch.stack([1 - share, share]))
+
+
+def frames(audio: Tensor, size: int, hop: int) -> Tensor:
+    """A view of zero-padded frames centred on multiples of ``hop`` [..., frames, size]."""
+    return pad(audio, (size // 2, size // 2)).unfold(-1, size, hop)
+
+
+def overlap_add(framed: Tensor, hop: int) -> Tensor:
+    """Sum frames [batch, frames, size] that lie ``hop`` apart, where hop divides size."""
+    pieces = framed.unflatten(2, (-1, hop))
+    count, overlap = pieces.shape[1:3]
+    total = pad(pieces[:, :, 0], (0, 0, 0, overlap - 1))
+    for shift in range(1, overlap):
+        total[:, shift : shift + count] += pieces[:, :, shift]
+    return total.flatten(1)
+
+
+def power(spectrum: Tensor) -> Tensor:
+    """The squared magnitude of complex values, without the square root that ``abs`` takes."""
+    squares = torch.view_as_real(spectrum).square()
+    return squares[..., 0] + squares[..., 1]

@@ -1,0 +1,71 @@
+"""Griffin-Lim that matches the mel spectrogram itself."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from drumvae import dsp
+from drumvae.frontends.log_mel import LogMel
+from drumvae.inverters.base import Inverter
+from drumvae.parts import within
+
+OVERLAP = 4
+MOMENTUM = 0.9
+TINY = 1e-12
+
+
+class GriffinLim(Inverter):
+    """Phase retrieval with no guessed linear spectrogram.
+
+    Each iteration compares the current signal's mel power with the target and spreads the ratio
+    back over the FFT bins as a gain. It works on frames a quarter of a window apart, however
+    dense the frontend's are.
+    """
+
+    inverts = LogMel
+    resample: Tensor
+    spread: Tensor
+    envelope: Tensor
+
+    def __init__(self, *, iterations: int = 16) -> None:
+        super().__init__()
+        self.iterations = within("iterations", iterations, 1, 1000)
+
+    def bind(self, frontend: LogMel) -> None:  # type: ignore[override]
+        super().bind(frontend)
+        self.hop = frontend.n_fft // OVERLAP
+        dense = torch.arange(frontend.shape[1]) * float(frontend.hop)
+        sparse = torch.arange(frontend.length // self.hop + 1) * float(self.hop)
+        filters = frontend.filters.cpu()
+        squares = frontend.window.cpu().square().expand(1, len(sparse), -1)
+        constants = {
+            "resample": dsp.interpolation(dense, sparse).T,
+            "spread": filters / filters.sum(0).clamp(min=TINY),
+            "envelope": 1 / self._trim(dsp.overlap_add(squares, self.hop)),
+        }
+        for name, value in constants.items():
+            self.register_buffer(name, value, persistent=False)
+
+    def invert(self, features: Tensor, seeds: Sequence[int]) -> Tensor:
+        target = self.resample @ self.frontend.view(features).power.mT
+        length = self.frontend.length
+        noise = [np.random.default_rng(seed).random(length, np.float32) - 0.5 for seed in seeds]
+        audio = self._project(torch.from_numpy(np.stack(noise)).to(target.device), target)
+        previous = audio
+        for _ in range(self.iterations - 1):
+            audio, previous = self._project(previous.lerp(audio, 1 + MOMENTUM), target), audio
+        return audio
+
+    def _project(self, audio: Tensor, target: Tensor) -> Tensor:
+        """Filter audio [batch, length] towards the mel power ``target`` [batch, frames, mels]."""
+        window = self.frontend.window
+        spectrum = torch.fft.rfft(dsp.frames(audio, len(window), self.hop) * window)
+        mel = dsp.power(spectrum) @ self.frontend.filters.T
+        gain = (target / mel.add_(TINY)).sqrt_() @ self.spread
+        framed = torch.fft.irfft(spectrum.mul_(gain)).mul_(window)
+        return self._trim(dsp.overlap_add(framed, self.hop)) * self.envelope
+
+    def _trim(self, padded: Tensor) -> Tensor:
+        return padded.narrow(1, self.frontend.n_fft // 2, self.frontend.length)

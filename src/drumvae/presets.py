@@ -1,0 +1,85 @@
+"""Named set-ups: which parts, which classes, and how to train them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from drumvae.errors import ArgumentError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train.
+
+    Attributes
+    ----------
+    epochs
+        The most passes over the training sounds.
+    patience
+        Training stops after this many epochs with no better validation loss.
+    batch_size, learning_rate, weight_decay
+        For AdamW.
+    shifts
+        Besides each sound, train on copies of it resampled by these many semitones.
+    balance
+        From 0, where every file counts the same, to 1, where every instrument does.
+    classes
+        Train on these classes only. Empty for all.
+    """
+
+    epochs: int = 150
+    patience: int = 15
+    batch_size: int = 16
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    shifts: tuple[float, ...] = ()
+    balance: float = 0.0
+    classes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Registered names of four parts, their arguments by kind, and a recipe."""
+
+    frontend: str
+    model: str
+    inverter: str
+    sampler: str
+    recipe: Recipe
+    arguments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+
+_29K = Preset(
+    "log-mel",
+    "cvae",
+    "griffin-lim",
+    "class",
+    Recipe(classes=("crash", "hihat", "kick", "ride", "snare", "tom_floor", "tom_high", "tom_mid")),
+)
+_TINY = replace(
+    _29K,
+    recipe=Recipe(classes=("hihat", "kick", "snare")),
+    arguments={"frontend": {"sample_rate": 16_000}},
+)
+_STUDIO = Preset(
+    "hit",
+    "temporal-vae",
+    "tone-noise",
+    "mixture",
+    Recipe(batch_size=64, weight_decay=0.01, shifts=(-3, -1.5, 1.5, 3), balance=0.5),
+)
+
+PRESETS = {
+    "studio": _STUDIO,
+    "29k": _29K,
+    "29k-cae": replace(_29K, model="cae"),
+    "tiny": _TINY,
+    "tiny-cae": replace(_TINY, model="cae"),
+}
+
+
+def preset(name: str) -> Preset:
+    """The preset called ``name``."""
+    if name not in PRESETS:
+        raise ArgumentError(f"Unknown preset {name!r}. Known: {', '.join(PRESETS)}.")
+    return PRESETS[name]
