@@ -1,7 +1,7 @@
 """`DrumVAE`, the object that users hold. Each verb is a few lines that call down."""
 
 from collections.abc import Iterable, Iterator
-
+from pathlib import Path
 from typing import Any, overload
 
 import torch
@@ -9,8 +9,11 @@ import torch
 from drumvae import frontends, inverters, models, presets, samplers, seeds
 from drumvae.conditions import Label, Request
 from drumvae.engine import Engine, Source
+from drumvae.files import StrPath
+from drumvae.inverters import Inverter
 from drumvae.samplers import Sampler
 from drumvae.sound import Sound, Sounds
+from drumvae.storage import DEFAULT, loading, saving
 
 
 class DrumVAE(Engine):
@@ -36,8 +39,118 @@ class DrumVAE(Engine):
             inverters.create(preset.inverter, preset.arguments.get("inverter")),
             samplers.create(preset.sampler, preset.arguments.get("sampler")),
         )
-        vae.recipe = preset.recipe
+        vae.recipe, vae.about = preset.recipe, {"preset": name}
         return vae
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        name: StrPath = DEFAULT,
+        *,
+        inverter: str | Inverter | None = None,
+        sampler: str | Sampler | None = None,
+        device: str | torch.device = "cpu",
+        revision: str | None = None,
+        token: str | None = None,
+        frontend: None = None,
+        model: None = None,
+    ) -> "DrumVAE":
+        """Load a trained pipeline. No code from the model is run.
+
+        Parameters
+        ----------
+        name
+            A bundled name, else a folder, else "owner/repo" on the Hugging Face Hub. A ``Path`` is
+            always a folder.
+        inverter, sampler
+            Parts to use in place of the saved ones.
+        device
+            "cpu", "cuda", "mps" or "auto".
+        revision, token
+            For the Hub: a branch, tag or commit, and an access token.
+        frontend, model
+            Refused, since swapping either would void what was learnt.
+        """
+        vae = loading.load(cls, name, revision=revision, token=token)
+        swaps = {"frontend": frontend, "model": model, "inverter": inverter, "sampler": sampler}
+        for kind, part in swaps.items():
+            if part is not None:
+                setattr(vae, kind, part)
+        return vae.to(device)
+
+    def fit(
+        self,
+        folder: StrPath,
+        *,
+        output: StrPath | None = None,
+        labels: StrPath | None = None,
+        seed: int = 0,
+        device: str | torch.device = "auto",
+        progress: bool = True,
+        **settings: Any,
+    ) -> "DrumVAE":
+        """Train on a folder of one-shots, or fine-tune if already trained. Returns the pipeline.
+
+        The best epoch is kept, also when training is interrupted or diverges.
+
+        Parameters
+        ----------
+        folder
+            Searched as `drumvae.data.scan` does.
+        output
+            A folder to keep the model and a checkpoint in. The same call resumes from it.
+        labels
+            A CSV file of paths and classes, to override the classes read from the paths.
+        seed
+            On one machine's CPU, the same seed gives the same model.
+        device
+            Where to train. The pipeline itself stays where it is.
+        progress
+            Show progress on stderr.
+        **settings
+            Fields of the `drumvae.presets.Recipe` to change, such as ``epochs=50``.
+        """
+        from drumvae import training
+
+        training.fit(
+            self,
+            folder,
+            output=output,
+            labels=labels,
+            seed=seed,
+            device=device,
+            progress=progress,
+            settings=settings,
+        )
+        return self
+
+    def save_pretrained(
+        self, folder: StrPath, *, half: bool = False, overwrite: bool = False
+    ) -> Path:
+        """Write the configuration, the weights and a model card into ``folder``, and return it.
+
+        Parameters
+        ----------
+        half
+            Store the model's weights in 16 bits: half the size, and not quite the same sounds.
+        overwrite
+            Replace a model that is already there, instead of refusing.
+        """
+        return saving.save(self, folder, half=half, overwrite=overwrite)
+
+    def push_to_hub(self, repo_id: str, *, private: bool = False, token: str | None = None) -> str:
+        """Publish as "owner/repo" on the Hugging Face Hub, and return the repository's address.
+
+        Parameters
+        ----------
+        private
+            Make a new repository private. One that exists stays as it is.
+        token
+            An access token, by default ``HF_TOKEN`` or the one from ``hf auth login``.
+        """
+        from drumvae.storage import hub
+
+        return hub.upload(saving.contents(self, repo_id), repo_id, private=private, token=token)
 
     @overload
     def sample(self, label: Label = None, *, n: None = None, **options: Any) -> Sound: ...

@@ -1,7 +1,7 @@
 """Named set-ups: which parts, which classes, and how to train them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from drumvae.errors import ArgumentError
@@ -35,6 +35,41 @@ class Recipe:
     shifts: tuple[float, ...] = ()
     balance: float = 0.0
     classes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RECIPE_RANGES.items():
+            _check(name, getattr(self, name), low, high)
+        for name in ("shifts", "classes"):
+            if not isinstance(values := getattr(self, name), list | tuple):
+                raise ArgumentError(f"{name} must be a list, not {values!r}.")
+            object.__setattr__(self, name, tuple(values))
+        for shift in self.shifts:
+            _check("A shift", shift, -24.0, 24.0)
+
+    def changed(self, settings: Mapping[str, Any]) -> "Recipe":
+        """This recipe with other values for some fields."""
+        known = [each.name for each in fields(self)]
+        if unknown := settings.keys() - known:
+            raise ArgumentError(f"Unknown setting {min(unknown)!r}. Known: {', '.join(known)}.")
+        return replace(self, **settings)
+
+
+_RECIPE_RANGES = {
+    "epochs": (1, 1_000_000),
+    "patience": (1, 1_000_000),
+    "batch_size": (1, 65_536),
+    "learning_rate": (0.0, 1e6),
+    "weight_decay": (0.0, 1e6),
+    "balance": (0.0, 1.0),
+}
+
+
+def _check(name: str, value: Any, low: float, high: float) -> None:
+    whole = isinstance(low, int)
+    if not isinstance(value, int if whole else (int, float)) or not low <= value <= high:
+        raise ArgumentError(
+            f"{name} must be a {'whole ' * whole}number from {low} to {high}, not {value!r}."
+        )
 
 
 @dataclass(frozen=True)

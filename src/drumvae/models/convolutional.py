@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from drumvae.models.base import Model, Variational
 from drumvae.parts import within
 
-CHANNELS = (16, 32, 32, 64, 64)
+CHANNELS = (8, 16, 32, 64, 128)
 
 
 def _checked(channels: Sequence[int]) -> tuple[int, ...]:
