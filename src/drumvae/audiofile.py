@@ -48,8 +48,8 @@ class UnusableFile(AudioError):
         return f"Cannot use {self.path}: {self.cause}."
 
 
-def read(path: Path, *, first_s: float = MAX_DURATION_S) -> Recording:
-    """Read a file, or its first seconds, whatever its name says of its format.
+def read(path: Path) -> Recording:
+    """Read a file, whatever its name says of its format.
 
     Raises
     ------
@@ -65,7 +65,7 @@ def read(path: Path, *, first_s: float = MAX_DURATION_S) -> Recording:
         if status.st_size > MAX_BYTES:
             raise AudioError("larger than the limit of 1 GB")
         with path.open("rb", buffering=0) as handle:
-            return _decode(_stream(handle, status.st_size), first_s)
+            return _decode(_stream(handle, status.st_size))
     except OSError as error:
         raise UnusableFile(path, str(error.strerror).lower()) from error
     except AudioError as error:
@@ -129,20 +129,19 @@ def _stream(handle: BinaryIO, size: int) -> BinaryIO:
     return handle
 
 
-def _decode(stream: BinaryIO, first_s: float) -> Recording:
+def _decode(stream: BinaryIO) -> Recording:
     try:
         file = soundfile.SoundFile(stream)
     except soundfile.LibsndfileError as error:
         raise AudioError("not audio, or damaged, or in a format that cannot be read") from error
     with file:
         _check_header(file)
-        wanted = min(file.frames, round(first_s * file.samplerate))
         try:
-            audio = file.read(wanted, dtype="float32")
+            audio = file.read(file.frames, dtype="float32")
         except soundfile.LibsndfileError as error:
             raise AudioError("truncated or damaged") from error
         # An MP3 without a length tag only estimates its length.
-        if len(audio) < (1 if file.format == "MP3" else wanted):
+        if len(audio) < (1 if file.format == "MP3" else file.frames):
             raise AudioError("truncated or damaged")
         peak = max(audio.max(), -audio.min())
         if not np.isfinite(peak):

@@ -10,7 +10,7 @@ TOMS = ("tom_high", "tom_mid", "tom_floor")
 
 # Written without case, separators or plurals, as `key` leaves them.
 ALIASES = {
-    "kick": ("kick", "bd", "kd", "kik", "kck", "bassdrum", "kickdrum", "bdrum"),
+    "kick": ("kick", "bd", "kd", "kik", "kck", "bassdrum", "kickdrum", "bdrum", "kdrum"),
     "snare": ("snare", "sd", "sn", "snr", "snaredrum"),
     "hihat": ("hihat", "hh", "hat", "highhat", "hhat"),
     "tom_high": ("tomhigh", "ht", "tomhi", "hitom", "hightom"),

@@ -9,14 +9,13 @@ from drumvae.sound import Sound, resample
 PEAK = 10 ** (-1 / 20)
 
 # Levels are relative to the sound's peak.
-_ONSET_LEVEL = 10 ** (-40 / 20)
-_HIT_LEVEL = 10 ** (-20 / 20)
+_ONSET_LEVEL = 10 ** (-20 / 20)
 _TAIL_LEVEL = 10 ** (-70 / 20)
 _FADE_FROM_DB = -60.0
 
 _LEAD_S = 0.001
-_LATE_S = 0.0018
-_SHORTEST_FADE_IN_S = 0.0002
+_LATE_S = 0.0016
+_RAMP_S = 0.0002
 _FADE_OUT_S = 0.005
 _CYCLE_S = 0.025  # long enough to hold a cycle of the lowest drum
 _LONGEST_FADE = 0.6  # of the sound's length
@@ -36,7 +35,7 @@ def prepare(sound: Sound, sample_rate: int) -> np.ndarray:
     audio = resample(audio, sound.sample_rate, sample_rate)
     if np.ptp(audio) < SILENCE:
         raise AudioError("The sound is silent.")
-    return _tidy(_from_onset(audio, sample_rate, _ONSET_LEVEL), sample_rate)
+    return _tidy(audio[_lead(audio, sample_rate)[0] :].copy(), sample_rate)
 
 
 def finish(audio: np.ndarray, sample_rate: int) -> np.ndarray:
@@ -53,7 +52,7 @@ def finish(audio: np.ndarray, sample_rate: int) -> np.ndarray:
         raise AudioError(
             "The model made silence or non-finite audio. Lower the temperature, or train it longer."
         )
-    audio = _from_onset(_without_offset(audio, sample_rate), sample_rate, _HIT_LEVEL)
+    audio = _from_onset(_without_offset(audio, sample_rate), sample_rate)
     end_level = _peak(audio[-round(_CYCLE_S * sample_rate) :]) / _peak(audio)
     loudness = 1 - 20 * np.log10(max(end_level, _TAIL_LEVEL)) / _FADE_FROM_DB
     _fade_out(audio, round(_LONGEST_FADE * len(audio) * max(loudness, 0)))
@@ -71,7 +70,7 @@ def mono(audio: np.ndarray) -> np.ndarray:
 
 def start(audio: np.ndarray, sample_rate: int) -> int:
     """Return how many frames of leading silence :func:`prepare` cuts from mono audio."""
-    return _lead(_without_offset(audio, sample_rate), sample_rate, _ONSET_LEVEL)[0]
+    return _lead(_without_offset(audio, sample_rate), sample_rate)[0]
 
 
 def _peak(audio: np.ndarray) -> float:
@@ -91,18 +90,24 @@ def _without_offset(audio: np.ndarray, sample_rate: int) -> np.ndarray:
     return audio - (lower_middle + upper_middle) / 2 if low > 0 or high < 0 else audio
 
 
-def _lead(audio: np.ndarray, sample_rate: int, level: float) -> tuple[int, int]:
+def _lead(audio: np.ndarray, sample_rate: int) -> tuple[int, int]:
     """Return where to cut and where the onset is. An onset that is early enough stays put."""
-    onset = int(np.argmax(np.abs(audio) >= level * _peak(audio)))
+    onset = int(np.argmax(np.abs(audio) >= _ONSET_LEVEL * _peak(audio)))
     return (onset - round(_LEAD_S * sample_rate) if onset > _LATE_S * sample_rate else 0), onset
 
 
-def _from_onset(audio: np.ndarray, sample_rate: int, level: float) -> np.ndarray:
-    """Copy the audio from just before its onset, fading in only what precedes the attack."""
-    cut, onset = _lead(audio, sample_rate, level)
-    audio = audio[cut:].copy()
-    frames = min(max((onset - cut) // 2, round(_SHORTEST_FADE_IN_S * sample_rate)), len(audio) // 4)
-    audio[:frames] *= np.sin(np.pi / 2 * np.arange(frames) / max(frames, 1)) ** 2
+def _from_onset(audio: np.ndarray, sample_rate: int) -> np.ndarray:
+    """Copy the audio from just before its onset, starting from zero.
+
+    Only what precedes the onset is faded. If that is too short for a ramp, the attack moves back.
+    """
+    cut, onset = _lead(audio, sample_rate)
+    if audio[cut] == 0:
+        return audio[cut:].copy()
+    ramp = min(max((onset - cut) // 2, round(_RAMP_S * sample_rate)), len(audio) // 4)
+    delay = max(ramp - (onset - cut), 0)
+    audio = np.concatenate([np.full(delay, audio[cut]), audio[cut : len(audio) - delay]])
+    audio[:ramp] *= np.sin(np.linspace(0, np.pi / 2, ramp, endpoint=False)) ** 2
     return audio
 
 
