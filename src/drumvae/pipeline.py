@@ -91,7 +91,8 @@ class DrumVAE(Engine):
     ) -> "DrumVAE":
         """Train on a folder of one-shots, or fine-tune if already trained. Returns the pipeline.
 
-        The best epoch is kept, also when training is interrupted or diverges.
+        The best epoch is kept. If training is interrupted or diverges, the best so far is in
+        ``output``, or without one, in the pipeline.
 
         Parameters
         ----------

@@ -53,7 +53,7 @@ def _thesis(config: Config) -> str:
         f"It uses the `{setup}` set-up of {_THESIS}. The layer sizes are drumvae's own, and so "
         "are the onset trimming and peak normalising of the training sounds."
     )
-    if [run.data for run in config.about.runs[:1]] == ["open-drums"]:
+    if {run.data for run in config.about.runs} == {"open-drums"}:
         text += (
             f" **`{setup}` names the set-up, not the data: this model was trained on openly "
             "licensed recordings, and not on the thesis's data sets.**"

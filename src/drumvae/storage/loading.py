@@ -16,7 +16,7 @@ from drumvae.engine import Engine
 from drumvae.errors import ArgumentError, ModelError, PartError
 from drumvae.files import StrPath
 from drumvae.latents import Latents
-from drumvae.storage import BUNDLED_FOLDER, CONFIG, WEIGHTS, bundled, config, tensors
+from drumvae.storage import BUNDLED_FOLDER, CONFIG, FILES, WEIGHTS, bundled, config, tensors
 
 E = TypeVar("E", bound=Engine)
 
@@ -40,6 +40,13 @@ def load(
     engine.recipe, engine.history = saved.recipe, saved.history
     engine.about = saved.about.model_dump()
     return engine
+
+
+def checked_files(name: StrPath) -> dict[str, bytes]:
+    """A model's files as they are, once it is seen to load."""
+    folder = locate(name)[0]
+    load(Engine, folder)
+    return {file: (folder / file).read_bytes() for file in FILES if (folder / file).is_file()}
 
 
 def locate(

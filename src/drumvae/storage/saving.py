@@ -17,6 +17,7 @@ from drumvae.storage import CARD, CONFIG, FILES, WEIGHTS, card, tensors
 from drumvae.storage.config import FORMAT, Config
 
 UNTITLED = "untitled"
+DRAFTS = ".drumvae-drafts-"
 
 _REGISTRIES = {"frontend": frontends, "model": models, "inverter": inverters, "sampler": samplers}
 
@@ -33,7 +34,7 @@ def save(engine: Engine, folder: StrPath, *, half: bool = False, overwrite: bool
     with files.writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         # All are on the disk before any replaces an older one, so a full disk destroys nothing.
-        with TemporaryDirectory(".tmp", ".drumvae-", folder) as drafts:
+        with TemporaryDirectory(prefix=DRAFTS, dir=folder) as drafts:
             for file, data in content.items():
                 Path(drafts, file).write_bytes(data)
             for file in content:

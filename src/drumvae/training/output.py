@@ -1,7 +1,13 @@
 """The folder that a run writes its model and its checkpoint into."""
 
+import io
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
+
+from filelock import FileLock, Timeout
 
 from drumvae import files
 from drumvae.engine import Engine
@@ -10,34 +16,43 @@ from drumvae.files import StrPath
 from drumvae.storage import saving, tensors
 from drumvae.training.trainer import Trainer
 
-WORKSHOP = "training"
+Checkpoint = tuple[tensors.Groups, list[dict[str, float]]]
 
 
 class Output:
     """A writable folder that holds no model, or else the checkpoint of the run that made it."""
 
-    def __init__(self, folder: StrPath, *, half: bool) -> None:
+    def __init__(self, folder: StrPath, *, half: bool = False) -> None:
         self.folder, self.half = Path(folder).expanduser(), half
-        self.checkpoint = self.folder / WORKSHOP / "checkpoint.safetensors"
-        if (taken := saving.occupant(self.folder)) and not self.checkpoint.exists():
-            raise OutputError(f"{taken} already exists. Train into another folder.")
+        self.previews = self.folder / "previews"
+        self.checkpoint = self.folder / "training" / "checkpoint.safetensors"
         with files.writing(self.folder):
             nearest = next(path for path in self.checkpoint.absolute().parents if path.exists())
             TemporaryFile(dir=nearest).close()
+        if (taken := saving.occupant(self.folder)) and not self.checkpoint.exists():
+            raise OutputError(f"{taken} already exists. Train into another folder.")
 
-    def resumable(self, run: str) -> tuple[tensors.Groups, list[dict[str, float]]] | None:
-        """The state and history that ``run`` left here, if any."""
-        if not self.checkpoint.exists():
-            return None
-        state, note = tensors.read(self.checkpoint)
-        if note["run"] == run:
-            return state, note["history"]
-        if saving.occupant(self.folder):
-            raise OutputError(
-                f"{self.folder} holds a model that was trained with other files or settings. "
-                "Train into another folder; to build on that model, fine-tune it."
-            )
-        return None
+    @contextmanager
+    def claimed(self, run: str) -> Iterator[Checkpoint | None]:
+        """Keep other runs out, and give the state and history that ``run`` left here, if any."""
+        lock = FileLock(self.checkpoint.with_name("lock"), timeout=0)
+        with files.writing(self.folder):
+            self.checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except Timeout:
+                raise OutputError(f"Another run is training into {self.folder}.") from None
+        try:
+            state, note = tensors.read(self.checkpoint) if self.checkpoint.exists() else ({}, {})
+            if note.get("run") != run and saving.occupant(self.folder):
+                raise OutputError(
+                    f"{self.folder} holds a model that was trained with other files or settings. "
+                    "Train into another folder; to build on that model, fine-tune it (--from)."
+                )
+            self._sweep()
+            yield (state, note["history"]) if note.get("run") == run else None
+        finally:
+            lock.release()
 
     def remember(self, run: str, trainer: Trainer) -> None:
         """Replace the checkpoint."""
@@ -47,3 +62,21 @@ class Output:
     def publish(self, engine: Engine) -> None:
         """Replace the model."""
         saving.save(engine, self.folder, half=self.half, overwrite=True)
+
+    def draw(self, history: list[dict[str, float]]) -> None:
+        """Replace the plot of the losses."""
+        from matplotlib.figure import Figure
+
+        from drumvae import plots
+
+        # A figure of our own opens no window and is not kept by pyplot.
+        figure, picture = Figure(layout="constrained"), io.BytesIO()
+        plots.loss_curves(history, ax=figure.add_subplot()).savefig(picture, format="png")
+        files.write(self.checkpoint.with_name("losses.png"), picture.getvalue(), overwrite=True)
+
+    def _sweep(self) -> None:
+        """Remove the drafts that a killed run left."""
+        for draft in self.checkpoint.parent.glob(".drumvae-*.tmp"):
+            draft.unlink()
+        for drafts in self.folder.glob(f"{saving.DRAFTS}*"):
+            shutil.rmtree(drafts, ignore_errors=True)

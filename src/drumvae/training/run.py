@@ -1,14 +1,14 @@
 """From a folder of sounds to a trained pipeline."""
 
+import copy
 import hashlib
 import json
 import math
 import sys
 import time
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, replace
-from pathlib import Path
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import torch
@@ -16,12 +16,10 @@ from tqdm.auto import tqdm
 
 from drumvae import data, seeds
 from drumvae.engine import Engine
-from drumvae.errors import DataError, TrainingError
+from drumvae.errors import TrainingError
 from drumvae.files import StrPath
-from drumvae.presets import Recipe
-from drumvae.storage import saving
-from drumvae.training import credits
-from drumvae.training.cache import FeatureCache
+from drumvae.storage import config, saving
+from drumvae.training import credits, fine_tuning, reading
 from drumvae.training.cluster import joined
 from drumvae.training.examples import Examples
 from drumvae.training.output import Output
@@ -35,6 +33,7 @@ def fit(
     engine: Engine,
     folder: StrPath,
     *,
+    settings: Mapping[str, Any],
     output: StrPath | None = None,
     labels: StrPath | None = None,
     seed: int = 0,
@@ -42,98 +41,144 @@ def fit(
     progress: bool = True,
     half: bool = False,
     command: str | None = None,
-    settings: Mapping[str, Any],
-) -> None:
-    """Train ``engine`` in place, as `drumvae.DrumVAE.fit` describes."""
-    folder, seed = Path(folder).expanduser(), seeds.whole("seed", seed, 0)
-    recipe = engine.recipe.changed(settings)
+) -> Output | None:
+    """Train ``engine`` in place, as `drumvae.DrumVAE.fit` describes.
+
+    The card records ``command``. Returns the output, in the one process that wrote it.
+    """
+    recipe, seed = fine_tuning.recipe_for(engine).changed(settings), seeds.whole("seed", seed, 0)
+    if output is not None:
+        saving.described(engine)  # a part that cannot be saved should not cost a training run
     with joined(device) as cluster:
         progress = progress and cluster.leads
-        saved = Output(output, half=half) if output is not None and cluster.leads else None
+        say = _say if progress else lambda text: None
+        saved = Output(output, half=half) if output is not None else None
         library = data.scan(folder, labels=labels, progress=progress)
-        train, validation = _examples(engine, library, recipe, progress)
-        count = min(len(train), max(NORMALISATION_VALUES // math.prod(engine.frontend.shape), 1))
-        rows = torch.linspace(0, len(train) - 1, count).round().long()
-        engine.frontend.fit(train.originals(rows).to(engine.device))
+        train, validation = reading.examples(
+            library,
+            engine.frontend,
+            recipe,
+            without=saved.previews if saved else None,
+            cluster=cluster,
+            progress=progress,
+            say=say,
+        )
+        if not engine.trained:
+            _normalize(engine, train)
         trainer = Trainer(engine, train, validation or train, recipe, seed=seed, cluster=cluster)
-        run = _identity(engine, trainer)
-        if left := cluster.from_leader(saved and saved.resumable(run)):
-            trainer.restore(*left)
-        title, notices = credits.read(folder)
-        sounds = Counter(entry.label or "unlabelled" for entry in train.entries)
-        record = {
-            "base": None,
-            "command": command,
-            "seed": seed,
-            "data": title,
-            "sounds": dict(sorted(sounds.items())),
-            "instruments": len(set(train.instruments)),
-            "validation_sounds": len(validation),
-            "credits": notices,
-        }
-        about = {**engine.about, "runs": [record]}
+        about = _about(engine, library, trainer, command)
+        run = _Run(engine, trainer, about, saved if cluster.leads else None)
+        verb = f"Fine-tuning {engine.name}" if engine.trained else "Training"
+        say(f"{verb} on {reading.listed(train.entries)}, on {cluster.device}.")
+        run.go(progress, say)
+    return run.output
 
-        def keep() -> None:
-            engine.model.load_state_dict(trainer.best.state_dict())
-            engine.name, engine.recipe = saving.UNTITLED, recipe
-            engine.history, engine.about = list(trainer.history), about
-            engine.adopt(train.latents(trainer.encoded(train)))
-            if saved:
-                saved.publish(engine)
 
-        published = -math.inf
-        bar = tqdm(
-            desc="Training",
-            total=recipe.epochs * trainer.steps,
-            initial=len(trainer.history) * trainer.steps,
-            disable=not progress,
-        )
-        try:
+@dataclass
+class _Run:
+    """Epochs, checkpoints and the models saved on the way."""
+
+    engine: Engine
+    trainer: Trainer
+    about: dict[str, Any]
+    output: Output | None
+
+    def go(self, progress: bool, say: reading.Say) -> None:
+        trainer, identity = self.trainer, self._identity()
+        if trainer.cluster.from_leader(identity) != identity:
+            raise TrainingError("The processes were given different files or settings.")
+        with self.output.claimed(identity) if self.output else nullcontext() as checkpoint:
+            if checkpoint := trainer.cluster.from_leader(checkpoint):
+                trainer.restore(*checkpoint)
+                say(f"Resuming after epoch {len(trainer.history)}.")
+            try:
+                self._epochs(identity, progress)
+            except (KeyboardInterrupt, TrainingError):
+                if trainer.history and self.output:
+                    # The caller's pipeline stays as it was, so that the same call resumes.
+                    self.output.publish(self._best(self._twin()))
+                    say(f"The best model so far is in {self.output.folder}.")
+                elif trainer.history:
+                    self._best(self.engine)
+                raise
+            self._best(self.engine)
+            if self.output:
+                self.output.publish(self.engine)
+        best = min(trainer.history, key=lambda epoch: epoch["validation"])
+        early = ", when validation had stopped improving" * (trainer.recipe.epochs > self._done)
+        say(f"Stopped after {self._done} epochs{early}. Kept epoch {best['epoch']}.")
+
+    @property
+    def _done(self) -> int:
+        return len(self.trainer.history)
+
+    def _epochs(self, identity: str, progress: bool) -> None:
+        trainer, due = self.trainer, -math.inf
+        done, total = self._done * trainer.steps, trainer.recipe.epochs * trainer.steps
+        with tqdm(initial=done, total=total, unit="step", disable=not progress) as bar:
             while not trainer.finished:
+                bar.set_description(f"Epoch {self._done + 1}", refresh=False)
                 improved = trainer.run_epoch(bar.update)
-                bar.set_postfix(trainer.history[-1])
-                if saved:
-                    saved.remember(run, trainer)
-                    if improved and time.monotonic() > published + PUBLISH_EVERY_S:
-                        keep()
-                        published = time.monotonic()
-        except (KeyboardInterrupt, TrainingError):
-            if trainer.history:
-                keep()
-            raise
-        finally:
-            bar.close()
-        keep()
+                losses = {name: trainer.history[-1][name] for name in ("train", "validation")}
+                bar.set_postfix(losses, refresh=False)
+                if self.output:
+                    self.output.remember(identity, trainer)
+                    if improved and not trainer.finished and time.monotonic() > due:
+                        self.output.publish(self._best(self._twin()))
+                        due = time.monotonic() + PUBLISH_EVERY_S
+
+    def _twin(self) -> Engine:
+        """A pipeline to save from, which shares only the parts that training leaves alone."""
+        engine = self.engine
+        model, sampler = copy.deepcopy(engine.model), copy.deepcopy(engine.sampler)
+        return Engine(engine.frontend, model, engine.inverter, sampler)
+
+    def _best(self, engine: Engine) -> Engine:
+        """Make ``engine`` the best model so far."""
+        trainer = self.trainer
+        latents = trainer.latents()
+        engine.model.load_state_dict(trainer.best.state_dict())
+        engine.name, engine.about, engine.history = saving.UNTITLED, self.about, [*trainer.history]
+        engine.recipe = replace(trainer.recipe, epochs=max(trainer.recipe.epochs, self._done))
+        engine.adopt(latents)
+        return engine
+
+    def _identity(self) -> str:
+        """A hash of all that decides the course of a run, apart from how long it is."""
+        engine, trainer = self.engine, self.trainer
+        settings = [
+            [[type(part).__name__, part.arguments] for part in (engine.frontend, engine.model)],
+            engine.fingerprint if engine.trained else None,
+            asdict(replace(trainer.recipe, epochs=1)),
+            trainer.seed,
+        ]
+        for examples in (trainer.train, trainer.validation):
+            settings += [[file.digest for file in examples.recordings], examples.instruments]
+        return hashlib.sha256(json.dumps(settings, default=repr).encode()).hexdigest()
 
 
-def _examples(
-    engine: Engine, library: data.Library, recipe: Recipe, progress: bool
-) -> tuple[Examples, Examples]:
-    train, validation = (
-        [e for e in library.split(name) if not recipe.classes or e.label in recipe.classes]
-        for name in ("train", "validation")
+def _normalize(engine: Engine, train: Examples) -> None:
+    count = min(len(train), max(NORMALISATION_VALUES // math.prod(engine.frontend.shape), 1))
+    rows = torch.linspace(0, len(train) - 1, count).round().long()
+    engine.frontend.fit(train.originals(rows).to(engine.device))
+
+
+def _about(
+    engine: Engine, library: data.Library, trainer: Trainer, command: str | None
+) -> dict[str, Any]:
+    title, notices = credits.read(library.folder)
+    run = config.Run(
+        base=f"{engine.name} ({engine.fingerprint})" if engine.trained else None,
+        command=command,
+        seed=trainer.seed,
+        data=title,
+        sounds=reading.counts(trainer.train.entries),
+        instruments=len(set(trainer.train.instruments)),
+        validation_sounds=0 if trainer.validation is trainer.train else len(trainer.validation),
+        credits=notices,
     )
-    cache = FeatureCache(engine.frontend)
-    with tqdm(desc="Analysing", total=len(train + validation), disable=not progress) as bar:
-        both = (
-            Examples(train, cache, shifts=recipe.shifts, balance=recipe.balance, bar=bar),
-            Examples(validation, cache, balance=recipe.balance, bar=bar),
-        )
-    for failure in both[0].failures + both[1].failures:
-        print(failure, file=sys.stderr)
-    if not both[0]:
-        raise DataError("No sounds to train on.")
-    return both
+    return {**engine.about, "runs": [*engine.about.get("runs", []), run.model_dump()]}
 
 
-def _identity(engine: Engine, trainer: Trainer) -> str:
-    """A hash of all that decides the course of a run, apart from how long it is."""
-    settings = [
-        [[type(part).__name__, part.arguments] for part in (engine.frontend, engine.model)],
-        engine.fingerprint if engine.trained else None,
-        asdict(replace(trainer.recipe, epochs=1)),
-        trainer.seed,
-    ]
-    for examples in (trainer.train, trainer.validation):
-        settings += [[recording.digest for recording in examples.recordings], examples.instruments]
-    return hashlib.sha256(json.dumps(settings, default=repr).encode()).hexdigest()
+def _say(text: str) -> None:
+    tqdm.write(text, sys.stderr)

@@ -11,10 +11,12 @@ from torch import Tensor, nn
 from drumvae import seeds
 from drumvae.engine import Engine
 from drumvae.errors import TrainingError
+from drumvae.latents import Latents
 from drumvae.presets import Recipe
 from drumvae.storage.tensors import Groups
 from drumvae.training.cluster import Cluster
 from drumvae.training.examples import Examples
+from drumvae.training.fine_tuning import Stock
 
 WARMUP_STEPS = 50
 MAX_GRADIENT_NORM = 1.0
@@ -48,6 +50,7 @@ class Trainer:
         self.model = copy.deepcopy(engine.model).to(self.device).train()
         self.average = copy.deepcopy(self.model).eval()
         self.best = copy.deepcopy(self.average)
+        self.stock = Stock(engine, self.device) if engine.trained else None
         self.history: list[dict[str, float]] = []
         self.optimizer = torch.optim.AdamW(
             self.model.parameters(), weight_decay=recipe.weight_decay, fused=True
@@ -76,14 +79,18 @@ class Trainer:
             torch.default_generator.manual_seed(noise.initial_seed() + 1)
             for step, batch in enumerate(pairs.tensor_split(self.steps), epoch * self.steps):
                 features = self.frontend.normalize(self.train.raw(batch).to(self.device))
-                total += self._step(self.frontend.augment(features, noise), step, rate, noise)
+                features = self.frontend.augment(features, noise)
+                if self.stock:
+                    features = torch.cat([features, self.stock.rehearse(len(batch), noise)])
+                total += self._step(features, step, rate, noise)
                 after_step()
         train = self.cluster.total(total).item() / (self.steps * size)
         losses = {"train": train, **self._validate()}
         if not all(map(math.isfinite, losses.values())) or losses["validation"] > self._ceiling:
             raise TrainingError(
                 f"Training diverged in epoch {epoch + 1}: the validation loss became "
-                f"{losses['validation']:.4g}. Try a learning rate below {rate:g}."
+                f"{losses['validation']:.4g}. Train again, into a new folder, with a learning "
+                f"rate below {rate:g}."
             )
         improved = all(losses["validation"] < past["validation"] for past in self.history)
         if improved:
@@ -115,10 +122,11 @@ class Trainer:
         self.history = history
 
     @torch.no_grad()
-    def encoded(self, examples: Examples) -> Tensor:
-        """The best model's latents of unshifted sounds, on the CPU [sounds, latent_size]."""
-        batches = (self._features(examples, rows) for rows in examples.batches())
-        return torch.cat([self.best.encode(features).to("cpu", copy=True) for features in batches])
+    def latents(self) -> Latents:
+        """Where the best model puts the unshifted training sounds, and any stock ones it keeps."""
+        batches = (self._features(self.train, rows) for rows in self.train.batches())
+        own = self.train.latents(torch.cat([self.best.encode(batch) for batch in batches]).cpu())
+        return self.stock.merged(own, self.best) if self.stock else own
 
     def _step(self, features: Tensor, step: int, rate: float, noise: torch.Generator) -> Tensor:
         self.optimizer.param_groups[0]["lr"] = rate * min(1, (step + 1) / WARMUP_STEPS)
