@@ -30,7 +30,7 @@ def mel_filters(sample_rate: int, n_fft: int, n_mels: int) -> Tensor:
 
 def locate(knots: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
     """For each point, the knot before it and how far, from 0 to 1, it lies towards the next."""
-    before = (torch.searchsorted(knots, points, right=True) - 1).clamp(0, len(knots) - 2)
+    before = (torch.searchsorted(knots.contiguous(), points, right=True) - 1).clamp(0, len(knots) - 2)
     return before, ((points - knots[before]) / knots.diff()[before]).clamp(0, 1)
 
 
