@@ -18,8 +18,8 @@ _SHORTEST_LOOP_S = 0.7  # from the first hit to the last
 _WINDOW, _HOP = 2048, 1024
 _CELL_STARTS = (0, 1, 2, 3, 5, 8, 12, 18)  # frames
 _FRAMES = 26
-_BAND_EDGES_HZ = np.geomspace(30, 14_000, 41)
-_NEAR = 0.06  # between fingerprints, whose length is 1
+_BAND_EDGES_HZ = np.geomspace(30, 10_000, 41)
+_NEAR = 0.15  # between fingerprints, whose length is 1
 _ROWS = 256
 
 

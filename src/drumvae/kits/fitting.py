@@ -1,0 +1,95 @@
+"""Fitting single sounds into a kit: tuning, damping, softening and levels."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from drumvae import measures, shaping
+from drumvae.kits.pads import arrange
+from drumvae.sound import Sound, resample
+
+# Each drum's loudness beside the kick's, as in a plain mix.
+LEVELS_DB = {
+    "kick": 0.0,
+    "snare": -2.0,
+    "clap": -5.0,
+    "hihat_closed": -13.0,
+    "hihat_open": -9.0,
+    "tom_floor": -2.0,
+    "tom_mid": -2.0,
+    "tom_high": -2.0,
+    "crash": -5.0,
+    "ride": -10.0,
+}
+_OTHER_LEVEL_DB = -7.0
+_MOST_SHORTFALL_DB = 3.0  # that a spiky sound may lack, before the whole kit is turned down for it
+
+_LOUDNESS_S = 0.2  # about as long as the ear sums a sound
+_RUMBLE_HZ, _PRESENCE_HZ, _PRESENCE_GAIN = 60.0, 1_700.0, 10 ** (4 / 10)
+_TILT_FROM_HZ = (150.0, 2_000.0)
+_CLOSED_DECAY_S = (0.07, 0.16)
+
+
+def balance(sounds: Mapping[str, Sound]) -> dict[str, Sound]:
+    """Set each pad's loudness for its place in a mix, with the highest peak at -1 dBFS."""
+    targets = {pad.name: LEVELS_DB.get(pad.role or "", _OTHER_LEVEL_DB) for pad in arrange(sounds)}
+    gains = {name: 10 ** (targets[name] / 20) / _loudness(sounds[name]) for name in sounds}
+    peak = max(gains[name] * _peak(sounds[name]) for name in sounds)
+    common = shaping.PEAK / peak * 10 ** (_MOST_SHORTFALL_DB / 20)
+    return {name: _scaled(sound, common * gains[name]) for name, sound in sounds.items()}
+
+
+def matched(sound: Sound, to: Sound, gain: float) -> Sound:
+    """Give ``sound`` the loudness of another, times ``gain``."""
+    return _scaled(sound, gain * _loudness(to) / _loudness(sound))
+
+
+def tuned(sound: Sound, semitones: float) -> Sound:
+    """A smaller or larger drum of the same make: higher and shorter, or lower and longer."""
+    rate = sound.sample_rate
+    return _finished(sound, resample(sound.audio, rate * 2 ** (semitones / 12), rate))
+
+
+def closed(hat: Sound) -> Sound:
+    """The same hi-hat with its cymbals held together."""
+    open_s = max(measures.decay_s(hat.audio, hat.sample_rate), 1e-3)
+    closed_s = min(float(np.clip(open_s / 5, *_CLOSED_DECAY_S)), open_s / 2)
+    # An open hat holds its level at first, so the damping is set by how far it has fallen by then.
+    falls_db = np.arange(40.0)
+    times_s = measures.fall_times_s(hat.audio, hat.sample_rate, tuple(falls_db))
+    damping_db_per_s = (40 - np.interp(closed_s, times_s, falls_db)) / closed_s
+    time_s = np.arange(len(hat.audio)) / hat.sample_rate
+    return _finished(hat, hat.audio * 10 ** (-damping_db_per_s * time_s / 20))
+
+
+def darkened(sound: Sound, db_per_octave: float) -> Sound:
+    """Tilt the spectrum down, as a softer stroke does. The filter is causal, so nothing smears."""
+    rate, size = sound.sample_rate, 2 ** len(sound.audio).bit_length() * 2
+    corner_hz = np.clip(measures.centroid_hz(sound.audio, rate), *_TILT_FROM_HZ)
+    pole = np.exp(-2 * np.pi * corner_hz / rate)
+    low_pass = (1 - pole) / (1 - pole * np.exp(-2j * np.pi * np.fft.rfftfreq(size)))
+    spectrum = np.fft.rfft(sound.audio, size) * low_pass ** (db_per_octave / 6)
+    return _finished(sound, np.fft.irfft(spectrum)[: len(sound.audio)])
+
+
+def _loudness(sound: Sound) -> float:
+    """The amplitude of the first 200 ms, weighted much as broadcast loudness meters do."""
+    size = round(_LOUDNESS_S * sound.sample_rate)
+    power = np.abs(np.fft.rfft(shaping.mono(sound.audio), size) / size) ** 2
+    hz = np.fft.rfftfreq(size, 1 / sound.sample_rate)
+    rumble = hz**4 / (hz**4 + _RUMBLE_HZ**4)
+    presence = (_PRESENCE_HZ**4 + _PRESENCE_GAIN * hz**4) / (_PRESENCE_HZ**4 + hz**4)
+    return float(np.sqrt(power @ (rumble * presence))) + 1e-9
+
+
+def _peak(sound: Sound) -> float:
+    return float(np.abs(sound.audio).max()) + 1e-9
+
+
+def _scaled(sound: Sound, gain: float) -> Sound:
+    return replace(sound, audio=sound.audio * min(gain, shaping.PEAK / _peak(sound)))
+
+
+def _finished(sound: Sound, audio: np.ndarray) -> Sound:
+    return replace(sound, audio=shaping.finish(audio, sound.sample_rate))
