@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import torch
 
@@ -14,6 +14,9 @@ from drumvae.inverters import Inverter
 from drumvae.samplers import Sampler
 from drumvae.sound import Sound, Sounds
 from drumvae.storage import DEFAULT, loading, saving
+
+if TYPE_CHECKING:
+    from drumvae.kits import Kit
 
 
 class DrumVAE(Engine):
@@ -208,6 +211,31 @@ class DrumVAE(Engine):
                 name = max(condition.classes, key=condition.classes.__getitem__, default=None)
                 info = self.provenance(seed, i, label=label, tags=request.tags)
                 yield Sound(one, self.sample_rate, label=name, info=info)
+
+    def kit(
+        self,
+        *,
+        seed: int | None = None,
+        tags: str | Iterable[str] = (),
+        round_robins: int = 1,
+        layers: int = 1,
+    ) -> "Kit":
+        """A whole `drumvae.kits.Kit` that hangs together, with a pad for each class.
+
+        Parameters
+        ----------
+        seed
+            The same seed gives the same drums, whatever the layers and round robins.
+        tags
+            Its character, "acoustic" or "electronic". By default the seed chooses.
+        round_robins
+            Up to 8 slightly different hits that take turns.
+        layers
+            Up to 8 velocity layers, the softer ones quieter and darker.
+        """
+        from drumvae import kits
+
+        return kits.build(self, seed=seed, tags=tags, round_robins=round_robins, layers=layers)
 
     def reconstruct(self, sounds: Source | Iterable[Source], *, seed: int | None = None) -> Any:
         """`encode`, then `decode`: a `Sound`, or `Sounds` for a list."""

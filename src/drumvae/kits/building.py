@@ -88,7 +88,11 @@ class _Audition:
     def __init__(self, pipeline: Pipeline, tags: list[str], rng: np.random.Generator) -> None:
         self.pipeline, self.latents, self.rng = pipeline, pipeline.latents, rng
         supports = pipeline.sampler.supports
-        self.sampler = None if {"classes", "tags"} <= supports else "mixture"
+        needs = {"classes", "tags"} if tags else {"classes"}
+        self.sampler = (
+            None if needs <= supports or not (tags or self.latents.classes) else "mixture"
+        )
+        self.takes_tags = self.sampler is not None or "tags" in supports
         if tags and not any(set(tags) <= set(own) for own in self.latents.tags):
             known = sorted({tag for own in self.latents.tags for tag in own})
             raise ArgumentError(
@@ -141,7 +145,7 @@ class _Audition:
 
     def _candidates(self, label: str | None, *extra: str, n: int = _CANDIDATES) -> Sequence[Sound]:
         """Sample with as many of the wanted tags as the class has."""
-        wishes = ((*self.tags, *extra), self.tags, extra, ())
+        wishes = [(*self.tags, *extra), self.tags, extra, ()] if self.takes_tags else [()]
         tags = next(w for w in wishes if label is None or label in self.latents.classes_with(w))
         seed = int(self.rng.integers(2**31))
         return self.pipeline.sample(label, n=n, seed=seed, tags=tags, sampler=self.sampler)
