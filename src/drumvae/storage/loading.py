@@ -85,7 +85,8 @@ def _build(cls: type[E], saved: config.Config, groups: tensors.Groups, kinds: An
         )
     for kind in ("frontend", "model", "inverter"):
         engine.parts[kind].restore(groups[kind])
-    if not all(weight.sum().isfinite() for weight in engine.model.parameters()):
+    weights = [*engine.model.parameters(), engine.frontend.mean, engine.frontend.std]
+    if not all(weight.sum().isfinite() for weight in weights):
         raise ValueError("some of its weights are NaN or infinite.")
     engine.adopt(_latents(groups["latents"], kinds, engine.model.latent_size), groups["sampler"])
     return engine
