@@ -2,8 +2,12 @@
 
 from drumvae.evaluation.defects import FAULTS, faults
 from drumvae.evaluation.descriptors import NAMES, describe, describe_all
+from drumvae.evaluation.reconstruction import errors
 from drumvae.evaluation.reference import Giveaway, Reference
+from drumvae.evaluation.report import Report, Row
+from drumvae.evaluation.run import evaluate
 from drumvae.evaluation.statistics import Estimate
+from drumvae.evaluation.yardstick import Verdict, Yardstick
 
 __all__ = [
     "FAULTS",
@@ -11,7 +15,13 @@ __all__ = [
     "Estimate",
     "Giveaway",
     "Reference",
+    "Report",
+    "Row",
+    "Verdict",
+    "Yardstick",
     "describe",
     "describe_all",
+    "errors",
+    "evaluate",
     "faults",
 ]

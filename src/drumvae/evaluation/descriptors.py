@@ -5,6 +5,7 @@ and faint tails say nothing.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 from scipy import fft
@@ -151,7 +152,7 @@ def _ring(hearing: Hearing) -> Iterator[float]:
     floor = FLOOR * float(gain @ gain) / len(gain) * step_hz / 1_000 + 1e-20
 
     rings, colours = [], []
-    for low, high in zip(_RING_EDGES_HZ, _RING_EDGES_HZ[1:], strict=False):
+    for low, high in pairwise(_RING_EDGES_HZ):
         bins = slice(low // step_hz, high // step_hz)
         width = round((low * high) ** 0.5 / 60 / step_hz) + 6
         fine, middle, broad = (
