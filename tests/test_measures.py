@@ -27,7 +27,18 @@ def test_decay_is_the_time_to_fall_40_db(make, decay_s):
 def test_centroid_lies_between_two_equal_tones():
     time = np.arange(drums.RATE) / drums.RATE
     audio = np.sin(2 * np.pi * 1_000 * time) + np.sin(2 * np.pi * 3_000 * time)
+    audio *= np.hanning(len(audio))
     assert measures.centroid_hz(audio, drums.RATE) == pytest.approx(2_000, rel=0.01)
+
+
+def test_centroid_hears_a_kicks_click_more_than_its_pitch():
+    def centroid(hz, click):
+        audio = drums.kick(hz)
+        audio[:441] += click * drums.hihat(2_000)[:441]
+        return measures.centroid_hz(audio, drums.RATE)
+
+    assert centroid(110, 0) < 1.2 * centroid(55, 0)
+    assert centroid(55, 0.5) > 2 * centroid(55, 0)
 
 
 def test_punch_compares_the_attack_with_the_body():

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 NAMES = ("pitch_hz", "decay_s", "centroid_hz", "punch_db")
+BODY_DB = (6, 30)
 
 _STEP_S = 0.001
 _WINDOW_STEPS = 20  # a whole cycle of a 50 Hz kick, so that the envelope does not ripple
@@ -16,6 +17,8 @@ _MAX_PUNCH_DB = 60.0
 _PITCH_RANGE_HZ = (25.0, 2_000.0)
 _MIN_CYCLES = 2.0
 _MIN_TONE_SHARE = 0.4  # of the body's energy, in one partial
+_FRAME_S = 2048 / 44_100
+_TOP_HZ = 20_000
 _TINY = 1e-30
 
 
@@ -31,12 +34,41 @@ def pitch_hz(audio: np.ndarray, sample_rate: int) -> float:
     The result is NaN when no partial between 25 Hz and 2 kHz holds 40% of the body's energy
     for two cycles.
     """
-    start, end = (round(s * sample_rate) for s in fall_times_s(audio, sample_rate, (6, 30)))
+    hz, share = strongest_partial(audio, sample_rate)
+    return hz if share >= _MIN_TONE_SHARE else math.nan
+
+
+def decay_s(audio: np.ndarray, sample_rate: float) -> float:
+    """Return the time from the start until the sound stays 40 dB below its loudest 20 ms."""
+    return fall_times_s(audio, sample_rate, (40,))[0]
+
+
+def centroid_hz(audio: np.ndarray, sample_rate: int) -> float:
+    """Return the mean frequency of the whole sound's spectrum, weighted by amplitude.
+
+    Weighted by power it would follow a kick's or a tom's pitch, and miss the stick.
+    """
+    hz, amplitude = spectrum(audio, sample_rate)
+    return float(amplitude @ hz / amplitude.sum())
+
+
+def punch_db(audio: np.ndarray, sample_rate: float) -> float:
+    """Return the level of the first 20 ms over that of the next 100 ms, within 60 dB."""
+    split, end = round(_ATTACK_S * sample_rate), round(_BODY_END_S * sample_rate)
+    attack = float(audio[:split] @ audio[:split]) / split
+    body = float(audio[split:end] @ audio[split:end]) / (end - split)
+    ratio_db = 10 * math.log10((attack + _TINY) / (body + _TINY))
+    return min(max(ratio_db, -_MAX_PUNCH_DB), _MAX_PUNCH_DB)
+
+
+def strongest_partial(audio: np.ndarray, sample_rate: int) -> tuple[float, float]:
+    """Return the body's strongest partial in Hz and its share of the energy, or NaN and 0."""
+    start, end = (round(s * sample_rate) for s in fall_times_s(audio, sample_rate, BODY_DB))
     body = audio[start:end]
     factor = max(1, int(sample_rate / (4 * _PITCH_RANGE_HZ[1])))
     count = len(body) // factor
     if count < 8:
-        return math.nan
+        return math.nan, 0.0
     blocks = body[: count * factor].reshape(count, factor)
     window = np.hanning(count)
     size = 4 << (count - 1).bit_length()
@@ -46,53 +78,49 @@ def pitch_hz(audio: np.ndarray, sample_rate: int) -> float:
     peak = low + int(power[low:high].argmax())
     before, at, after = np.log(power[peak - 1 : peak + 2])
     if at <= max(before, after):
-        return math.nan
+        return math.nan, 0.0
     hz = (peak + 0.5 * (before - after) / (before - 2 * at + after)) * bin_hz
 
     reach = math.ceil(max(2 * size / count, 0.06 * peak))  # the window's main lobe, or a semitone
     tone = 2 * power[max(0, peak - reach) : peak + reach + 1].sum() / size
     total = np.einsum("ij,ij->i", blocks, blocks) @ window**2 / factor
-    pitched = tone >= _MIN_TONE_SHARE * total and hz * len(body) / sample_rate >= _MIN_CYCLES
-    return float(hz) if pitched else math.nan
+    if hz * len(body) / sample_rate < _MIN_CYCLES:
+        return math.nan, 0.0
+    return float(hz), float(tone / total)
 
 
-def decay_s(audio: np.ndarray, sample_rate: int) -> float:
-    """Return the time from the start until the sound stays 40 dB below its loudest 20 ms."""
-    return fall_times_s(audio, sample_rate, (40,))[0]
-
-
-def centroid_hz(audio: np.ndarray, sample_rate: int) -> float:
-    """Return the mean frequency of the whole sound, weighted by power."""
-    size = 2048
-    hop = size // 2
-    padded = np.pad(audio, (hop, size))
-    frames = np.lib.stride_tricks.sliding_window_view(padded, size)[::hop]
+def spectrum(audio: np.ndarray, sample_rate: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return frequencies up to 20 kHz, about 22 Hz apart, and the sound's amplitude at each."""
+    hop = 64 * max(round(_FRAME_S * sample_rate / 128), 1)
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio, (hop, 2 * hop)), 2 * hop)[::hop]
     # Squares of a sine window add up to one, so that every sample counts equally.
-    window = np.sin(np.pi * np.arange(size, dtype=np.float32) / size)
+    window = np.sin(np.pi / 2 * np.arange(2 * hop, dtype=np.float32) / hop)
+    hz = np.fft.rfftfreq(2 * hop, 1 / sample_rate)
     power = (np.abs(np.fft.rfft(frames * window)) ** 2).sum(axis=0)
-    return float(power @ np.fft.rfftfreq(size, 1 / sample_rate) / (power.sum() + _TINY))
+    return hz[hz <= _TOP_HZ], np.sqrt(power[hz <= _TOP_HZ] + _TINY)
 
 
-def punch_db(audio: np.ndarray, sample_rate: int) -> float:
-    """Return the level of the first 20 ms over that of the next 100 ms, within 60 dB."""
-    split, end = round(_ATTACK_S * sample_rate), round(_BODY_END_S * sample_rate)
-    attack = float(audio[:split] @ audio[:split]) / split
-    body = float(audio[split:end] @ audio[split:end]) / (end - split)
-    ratio_db = 10 * math.log10((attack + _TINY) / (body + _TINY))
-    return min(max(ratio_db, -_MAX_PUNCH_DB), _MAX_PUNCH_DB)
+def fall_times_s(audio: np.ndarray, sample_rate: float, falls_db: tuple[float, ...]) -> list[float]:
+    """Return, for each fall, the time after which the sound stays that far below its loudest."""
+    seconds, fallen_db = fall_curve(audio, sample_rate)
+    return np.interp(falls_db, fallen_db, seconds).tolist()
 
 
-def fall_times_s(audio: np.ndarray, sample_rate: int, falls_db: tuple[float, ...]) -> list[float]:
-    """Return, for each fall, the time after which the sound stays that far below its loudest.
+def fall_curve(audio: np.ndarray, sample_rate: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return times a millisecond apart, and how many dB the sound has fallen for good by each.
 
     The level at a time is that of the 20 ms which follow it, so that an exponential decay
     is measured without bias.
     """
+    amplitude, rate = envelope(audio, sample_rate)
+    level = np.convolve(amplitude**2, np.ones(_WINDOW_STEPS))[_WINDOW_STEPS - 1 :]
+    ceiling = np.maximum.accumulate(level[::-1])[::-1] + _TINY
+    return np.arange(len(level)) / rate, 10 * np.log10(ceiling[0] / ceiling)
+
+
+def envelope(audio: np.ndarray, sample_rate: float) -> tuple[np.ndarray, float]:
+    """Return the amplitude in each millisecond, and its rate. It has the sound's decay and punch."""
     step = round(_STEP_S * sample_rate)
-    blocks = np.pad(audio, (0, step - len(audio) % step)).reshape(-1, step)
-    energy = np.einsum("ij,ij->i", blocks, blocks)
-    level = np.convolve(energy, np.ones(_WINDOW_STEPS))[_WINDOW_STEPS - 1 :]
-    ceiling = np.maximum.accumulate(level[::-1])
-    rising_db = 10 * np.log10((ceiling + _TINY) / (ceiling[-1] + _TINY))
-    times = np.arange(len(level))[::-1] * step / sample_rate
-    return np.interp([-fall for fall in falls_db], rising_db, times).tolist()
+    blocks = np.zeros((len(audio) // step + 1, step), audio.dtype)
+    blocks.ravel()[: len(audio)] = audio
+    return np.sqrt(np.einsum("ij,ij->i", blocks, blocks)), sample_rate / step
