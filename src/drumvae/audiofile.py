@@ -2,8 +2,9 @@
 
 import io
 import stat
+import struct
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 import numpy as np
 import soundfile
@@ -25,6 +26,8 @@ SILENCE = 10 ** (-100 / 20)
 
 _MAX_COMMENT = 2_000  # libsndfile writes longer comments into a WAV but does not read them back
 _MAX_CHUNKS = 1_000
+_LONGEST_OGG_PAGE = 65_307
+_SIZE_FIELDS = {b"RF64": "<20xQ", b"riff": "<16xQ", b".snd": ">8xI"}  # RF64, Wave64, AU
 _UNKNOWN_SIZE = 0x7FFF_0000  # programs that write to a pipe promise this much or more
 _UNKNOWN_FRAMES = 2**63 - 1
 
@@ -108,25 +111,48 @@ def encode(
 
 
 def _stream(handle: BinaryIO, size: int) -> BinaryIO:
-    """Refuse a WAV or AIFF that was cut short, and unwrap the Ogg that some WAVs hold."""
-    magic = handle.read(12)[:4]
+    """Refuse a file that was cut short, and unwrap the Ogg that some WAVs hold.
+
+    libsndfile reads what is left of most formats without complaint.
+    """
+    header = handle.read(28)
+    magic, start, end = header[:4], 0, 0
     if magic in (b"RIFF", b"RIFX", b"FORM"):
-        for _ in range(_MAX_CHUNKS):
-            name, field = handle.read(4), handle.read(4)
-            length = int.from_bytes(field, "little" if magic == b"RIFF" else "big")
-            start = handle.tell()
-            if len(field) < 4:
-                break
-            if name in (b"data", b"SSND"):
-                if handle.read(4) == b"OggS":
-                    return io.BytesIO(b"OggS" + handle.read(max(length - 4, 0)))
-                # A missing pad byte is common and harmless.
-                if size - start + 1 < length < _UNKNOWN_SIZE:
-                    raise AudioError(f"truncated: {size - start} of {length} bytes are there")
-                break
-            handle.seek(start + length + length % 2)
+        start, end = _audio_chunk(handle, "little" if magic == b"RIFF" else "big")
+    elif magic == b"OggS":
+        end = _last_page_end(handle, size)
+    elif magic in _SIZE_FIELDS:
+        [end] = struct.unpack_from(_SIZE_FIELDS[magic], header.ljust(28, b"\0"))
+    # A missing pad byte is common and harmless.
+    if size + 1 < end < _UNKNOWN_SIZE:
+        raise AudioError(f"truncated: it ends {end - size} bytes early")
+    handle.seek(start)
+    if start and (opening := handle.read(4)) == b"OggS":
+        return io.BytesIO(opening + handle.read(max(min(end, size) - start - 4, 0)))
     handle.seek(0)
     return handle
+
+
+def _audio_chunk(handle: BinaryIO, order: Literal["little", "big"]) -> tuple[int, int]:
+    """Where a WAV or AIFF says that its audio starts and ends; zeros if it does not say."""
+    handle.seek(12)
+    for _ in range(_MAX_CHUNKS):
+        if len(header := handle.read(8)) < 8:
+            break
+        start, length = handle.tell(), int.from_bytes(header[4:], order)
+        if header[:4] in (b"data", b"SSND"):
+            return start, start + length
+        handle.seek(start + length + length % 2)
+    return 0, 0
+
+
+def _last_page_end(handle: BinaryIO, size: int) -> int:
+    """Where an Ogg's last page should end, by the table of lengths after its 27-byte header."""
+    handle.seek(max(size - _LONGEST_OGG_PAGE, 0))
+    _, mark, rest = handle.read().rpartition(b"OggS")
+    page = mark + rest
+    segments = sum(page[26:27])
+    return size - len(page) + 27 + segments + sum(page[27 : 27 + segments])
 
 
 def _decode(stream: BinaryIO) -> Recording:
@@ -141,7 +167,7 @@ def _decode(stream: BinaryIO) -> Recording:
         except soundfile.LibsndfileError as error:
             raise AudioError("truncated or damaged") from error
         # An MP3 without a length tag only estimates its length.
-        if len(audio) < (1 if file.format == "MP3" else file.frames):
+        if len(audio) < file.frames * (0.75 if file.format == "MP3" else 1):
             raise AudioError("truncated or damaged")
         peak = max(audio.max(), -audio.min())
         if not np.isfinite(peak):

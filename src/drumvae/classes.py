@@ -1,6 +1,7 @@
 """The names of drum classes, and the other ways in which people write them."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from difflib import get_close_matches
 
@@ -27,7 +28,7 @@ _CLASS_OF = {alias: name for name, aliases in ALIASES.items() for alias in alias
 
 def key(name: str) -> str:
     """Reduce a name to what its spellings share: ``"Hi-Hats"`` and ``"hihat"`` are equal."""
-    letters = re.sub(r"[\W_]+", "", name.casefold()) or name
+    letters = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
     return re.sub(r"(?<=sh|ss|ch)es$|(?<=.x)es$|(?<=.[^s])s$", "", letters)
 
 

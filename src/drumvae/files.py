@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -65,7 +66,11 @@ def free_folder(path: StrPath) -> Path:
 
 def safe_name(text: str) -> str:
     """Turn any text into one part of a file name that every system and sampler accepts."""
-    name = re.sub(r"[^\w#+-]+", "_", text)[:_LONGEST_NAME].strip("_-") or "sound"
+    kept = "".join(
+        letter if unicodedata.category(letter)[0] in "LMN" or letter in "#+-" else " "
+        for letter in unicodedata.normalize("NFC", text)
+    )
+    name = "_".join(kept.split())[:_LONGEST_NAME].strip("_-") or "sound"
     return f"{name}_" if _WINDOWS_DEVICE.fullmatch(name) else name
 
 

@@ -31,7 +31,9 @@ def prepare(sound: Sound, sample_rate: int) -> np.ndarray:
         Mono float32 at ``sample_rate``, with no DC, about 1 ms before the onset, no silence after
         the tail, and its peak at -1 dBFS.
     """
-    audio = _without_offset(mono(sound.audio), sound.sample_rate)
+    # Float files can hold values whose squares overflow.
+    audio = mono(sound.audio / max(_peak(sound.audio), 1.0))
+    audio = _without_offset(audio, sound.sample_rate)
     audio = resample(audio, sound.sample_rate, sample_rate)
     if np.ptp(audio) < SILENCE:
         raise AudioError("The sound is silent.")
@@ -114,12 +116,12 @@ def _from_onset(audio: np.ndarray, sample_rate: int) -> np.ndarray:
 def _fade_out(audio: np.ndarray, frames: int) -> None:
     """Fade in place, gently at first and ever faster in dB, as a damped drum does."""
     if frames:
-        gain = 1 - np.square(np.arange(1, frames + 1, dtype=np.float32) / frames)
+        gain = 1 - np.square(np.arange(1, frames + 1, dtype=np.float32) / (frames + 1))
         audio[-frames:] *= gain * gain * gain
 
 
 def _tidy(audio: np.ndarray, sample_rate: int) -> np.ndarray:
-    """Trim the tail, end on zero, remove the mean and set the peak, reusing ``audio``."""
+    """Trim the tail, fade the end, remove the mean and set the peak, reusing ``audio``."""
     levels = np.maximum.reduceat(np.abs(audio), np.arange(0, len(audio), _BLOCK))
     envelope = np.maximum.accumulate(levels[::-1])[::-1]
     envelope = envelope[envelope >= _TAIL_LEVEL * envelope[0]]

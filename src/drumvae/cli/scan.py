@@ -1,6 +1,7 @@
 """``drumvae scan``"""
 
 import json
+import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
@@ -24,7 +25,7 @@ def command(folder: Path, labels: Path | None, as_json: bool) -> None:
     """Show what training would use in FOLDER, and why the rest is skipped."""
     from drumvae import data
 
-    library = data.scan(folder, labels=labels, progress=click.get_text_stream("stderr").isatty())
+    library = data.scan(folder, labels=labels, progress=sys.stderr.isatty())
     if as_json:
         listing = [
             {"path": _shown(entry, library), "class": entry.label, "skipped": entry.skipped}

@@ -108,7 +108,9 @@ def match(
                 f"{source}: lines {earlier.line} and {row.line} disagree about {row.path}. "
                 "Remove one of them."
             )
-    if rows and paths and not matched:
+    if not rows:
+        raise DataError(f"{source} lists no files. Fill in its path column, or remove it.")
+    if paths and not matched:
         raise DataError(
             f"No path in {source}, such as {rows[0].path!r}, is a file in {folder}. "
             f"Write them as seen from that folder, such as {paths[0].as_posix()!r}."
@@ -176,4 +178,4 @@ def _row(source: Path, line: int, cells: list[str], columns: dict[str, int]) -> 
 
 def _loose(path: str) -> str:
     """Reduce a path to what Windows and macOS compare."""
-    return posixpath.normpath(unicodedata.normalize("NFC", path).casefold())
+    return posixpath.normpath(unicodedata.normalize("NFKC", path).casefold())

@@ -27,9 +27,14 @@ def archive(name: str, pads: Sequence[Pad], wavs: Mapping[str, bytes]) -> bytes:
 
 def _xml(name: str, pads: Sequence[Pad]) -> bytes:
     # Hydrogen's schema fixes the order of the elements, here and in `_instrument`.
-    kit = _element("drumkit_info", name=name, author="", info="Made with drumvae")
-    kit.extend(
-        _element("", license="undefined license", image="", imageLicense="undefined license")
+    kit = _element(
+        "drumkit_info",
+        name=name,
+        author="",
+        info="Made with drumvae",
+        license="undefined license",
+        image="",
+        imageLicense="undefined license",
     )
     kit.set("xmlns", "http://www.hydrogen-music.org/drumkit")
     ElementTree.SubElement(kit, "componentList").append(
