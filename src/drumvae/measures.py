@@ -9,6 +9,7 @@ import numpy as np
 
 NAMES = ("pitch_hz", "decay_s", "centroid_hz", "punch_db")
 BODY_DB = (6, 30)
+DECAY_DB = 40
 
 _STEP_S = 0.001
 _WINDOW_STEPS = 20  # a whole cycle of a 50 Hz kick, so that the envelope does not ripple
@@ -40,7 +41,7 @@ def pitch_hz(audio: np.ndarray, sample_rate: int) -> float:
 
 def decay_s(audio: np.ndarray, sample_rate: float) -> float:
     """Return the time from the start until the sound stays 40 dB below its loudest 20 ms."""
-    return fall_times_s(audio, sample_rate, (40,))[0]
+    return fall_times_s(audio, sample_rate, (DECAY_DB,))[0]
 
 
 def centroid_hz(audio: np.ndarray, sample_rate: int) -> float:
@@ -93,8 +94,9 @@ def spectrum(audio: np.ndarray, sample_rate: int) -> tuple[np.ndarray, np.ndarra
     """Return frequencies up to 20 kHz, about 22 Hz apart, and the sound's amplitude at each."""
     hop = 64 * max(round(_FRAME_S * sample_rate / 128), 1)
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio, (hop, 2 * hop)), 2 * hop)[::hop]
-    # Squares of a sine window add up to one, so that every sample counts equally.
-    window = np.sin(np.pi / 2 * np.arange(2 * hop, dtype=np.float32) / hop)
+    # The squares of Vorbis's window add up to one, so every sample counts equally; it leaks little.
+    sine = np.sin(np.pi / 2 * np.arange(2 * hop, dtype=np.float32) / hop)
+    window = np.sin(np.pi / 2 * sine**2)
     hz = np.fft.rfftfreq(2 * hop, 1 / sample_rate)
     power = (np.abs(np.fft.rfft(frames * window)) ** 2).sum(axis=0)
     return hz[hz <= _TOP_HZ], np.sqrt(power[hz <= _TOP_HZ] + _TINY)
@@ -121,6 +123,6 @@ def fall_curve(audio: np.ndarray, sample_rate: float) -> tuple[np.ndarray, np.nd
 def envelope(audio: np.ndarray, sample_rate: float) -> tuple[np.ndarray, float]:
     """Return the amplitude in each millisecond, and its rate. It has the sound's decay and punch."""
     step = round(_STEP_S * sample_rate)
-    blocks = np.zeros((len(audio) // step + 1, step), audio.dtype)
+    blocks = np.zeros((max(-(-len(audio) // step), 1), step), audio.dtype)
     blocks.ravel()[: len(audio)] = audio
     return np.sqrt(np.einsum("ij,ij->i", blocks, blocks)), sample_rate / step
