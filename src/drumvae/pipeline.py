@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 import torch
 
-from drumvae import frontends, inverters, models, presets, samplers, seeds
-from drumvae.conditions import Label, Request
+from drumvae import editing, frontends, inverters, models, presets, samplers, seeds
+from drumvae.conditions import Label
 from drumvae.engine import Engine, Source
 from drumvae.files import StrPath
 from drumvae.inverters import Inverter
@@ -160,22 +160,22 @@ class DrumVAE(Engine):
     def sample(self, label: Label = None, *, n: None = None, **options: Any) -> Sound: ...
     @overload
     def sample(self, label: Label = None, *, n: int, **options: Any) -> Sounds: ...
-    def sample(self, label: Label = None, *, n: int | None = None, **options: Any) -> Any:
-        """One new `Sound`, or with ``n``, that many `Sounds`. The options are `stream`'s."""
-        sounds = Sounds(self.stream(label, n=1 if n is None else n, **options))
-        return sounds[0] if n is None else sounds
-
-    def stream(
+    def sample(
         self,
         label: Label = None,
         *,
-        n: int,
+        n: int | None = None,
         seed: int | None = None,
         tags: str | Iterable[str] = (),
         temperature: float = 1.0,
+        pitch: float | str | None = None,
+        decay_s: float | None = None,
+        brightness: float | None = None,
+        punch: float | None = None,
+        width: float = 0.0,
         sampler: str | Sampler | None = None,
-    ) -> Iterator[Sound]:
-        """Make ``n`` new sounds one after another, without keeping them.
+    ) -> Sound | Sounds:
+        """Make one new `Sound`, or with ``n``, that many `Sounds`.
 
         Parameters
         ----------
@@ -188,29 +188,103 @@ class DrumVAE(Engine):
             Such as "open", "closed", "acoustic" or "electronic".
         temperature
             Below 1 for more typical sounds, above 1 for stranger ones.
+        pitch
+            Of the body, in Hz or as a note such as "A1" (55 Hz).
+        decay_s
+            The time to fall by 40 dB.
+        brightness
+            The spectral centroid, from 0 for the darkest of the class to 1 for the brightest.
+        punch
+            The first 20 ms against the body, from 0 to 1 within the class.
+        width
+            From 0, which is mono, to 1. The mean of the two channels is the mono sound.
         sampler
             A sampler to use in place of the pipeline's own.
+
+        Raises
+        ------
+        ArgumentError
+            If a value is out of range or a control cannot be met, such as a hi-hat's pitch.
+
+        Examples
+        --------
+        >>> vae.sample("kick", pitch="A1", decay_s=0.4).save("kick.wav")
+        >>> vae.sample("hihat", n=16, tags="open", width=0.5).save("hats")
         """
-        drawer = self.sampler if sampler is None else self.fitted_sampler(sampler)
-        by_class = "classes" in drawer.supports
-        request = Request(self.latents, label, tags, temperature, by_class=by_class)
-        n, seed = seeds.whole("n", n, 1), seeds.choose(seed)
-        for start in range(0, n, self.block):
-            indices = range(start, min(start + self.block, n))
-            conditions = [request.condition(seeds.derive(seed, i, seeds.CLASS)) for i in indices]
-            latents = torch.cat(
-                [
-                    drawer.sample(condition, [seeds.derive(seed, i, seeds.LATENT)])
-                    for i, condition in zip(indices, conditions, strict=True)
-                ]
-            )
-            audio = self.render(
-                self.features(latents), [seeds.derive(seed, i, seeds.AUDIO) for i in indices]
-            )
-            for i, condition, one in zip(indices, conditions, audio, strict=True):
-                name = max(condition.classes, key=condition.classes.__getitem__, default=None)
-                info = self.provenance(seed, i, label=label, tags=request.tags)
-                yield Sound(one, self.sample_rate, label=name, info=info)
+        sounds = self.stream(
+            label,
+            n=1 if n is None else n,
+            seed=seed,
+            tags=tags,
+            temperature=temperature,
+            pitch=pitch,
+            decay_s=decay_s,
+            brightness=brightness,
+            punch=punch,
+            width=width,
+            sampler=sampler,
+        )
+        return next(sounds) if n is None else Sounds(sounds)
+
+    def stream(self, label: Label = None, *, n: int, **options: Any) -> Iterator[Sound]:
+        """The sounds of `sample` one after another, for more than fit in memory."""
+        return editing.sample(self, range(seeds.whole("n", n, 1)), label=label, **options)
+
+    @overload
+    def vary(self, sound: Source, *, n: None = None, **options: Any) -> Sound: ...
+    @overload
+    def vary(self, sound: Source, *, n: int, **options: Any) -> Sounds: ...
+    def vary(
+        self,
+        sound: Source,
+        *,
+        amount: float = 0.3,
+        n: int | None = None,
+        seed: int | None = None,
+        keep_attack: bool = False,
+        label: str | None = None,
+        pitch: float | str | None = None,
+        decay_s: float | None = None,
+        brightness: float | None = None,
+        punch: float | None = None,
+    ) -> Sound | Sounds:
+        """A variation of a `Sound` or a file, or with ``n``, that many.
+
+        It keeps the recording's detail, pitch, peak level, channels, rate and length.
+
+        Parameters
+        ----------
+        amount
+            From 0, which changes nothing but the controls, to 1. About 0.1 suits round robins.
+        seed
+            The same seed gives the same variations, whatever ``n`` is.
+        keep_attack
+            Vary only what follows the first 20 ms.
+        label
+            The sound's class, if neither its label nor its file's name tells and the model's
+            guess is wrong.
+        pitch, decay_s, brightness, punch
+            As in `sample`. A longer decay makes the sound longer.
+
+        Examples
+        --------
+        >>> vae.vary("my_snare.wav", n=8).save("snares")
+        >>> vae.vary("my_kick.wav", amount=0, pitch="G1").save("in_g.wav")
+        """
+        sounds = editing.vary(
+            self,
+            range(1 if n is None else seeds.whole("n", n, 1)),
+            sound,
+            amount=amount,
+            seed=seed,
+            keep_attack=keep_attack,
+            label=label,
+            pitch=pitch,
+            decay_s=decay_s,
+            brightness=brightness,
+            punch=punch,
+        )
+        return next(sounds) if n is None else Sounds(sounds)
 
     def kit(
         self,

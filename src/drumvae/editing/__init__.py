@@ -1,0 +1,9 @@
+"""Making sounds to order: samples with controls, variations and morphs.
+
+Inside this package audio is ``[frames]`` or ``[channels, frames]``, and starts at its hit.
+"""
+
+from drumvae.editing.sampling import sample
+from drumvae.editing.varying import vary
+
+__all__ = ["sample", "vary"]

@@ -1,0 +1,144 @@
+"""New sounds: drawn by the sampler, and brought to the controls."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from drumvae import measures, seeds, shaping
+from drumvae.conditions import Label, Request
+from drumvae.editing import correcting, records, stereo, timing
+from drumvae.editing.controls import Controls, number
+from drumvae.editing.correcting import Measures
+from drumvae.engine import Engine
+from drumvae.samplers import Condition, Sampler
+from drumvae.sound import Sound
+
+# The first draws are only corrected if the change is at most this many times a mild one.
+_PATIENCE = (1.0, 2.0, 3.0, *[math.inf] * 9)
+_MILD_PITCH_OCTAVES = 0.5
+_MILD_LONGER_OCTAVES, _MILD_SHORTER_OCTAVES = 1.0, 2.0
+
+
+def sample(
+    engine: Engine,
+    indices: range,
+    *,
+    label: Label = None,
+    seed: int | None = None,
+    tags: str | Iterable[str] = (),
+    temperature: float = 1.0,
+    pitch: float | str | None = None,
+    decay_s: float | None = None,
+    brightness: float | None = None,
+    punch: float | None = None,
+    width: float = 0.0,
+    sampler: str | Sampler | None = None,
+) -> Iterator[Sound]:
+    """Check a request of `drumvae.DrumVAE.sample` now, and make its sounds when they are taken."""
+    controls = Controls(engine.latents, pitch, decay_s, brightness, punch)
+    width, seed = number("width", width, 0, 1), seeds.choose(seed)
+    drawer = engine.sampler if sampler is None else engine.fitted_sampler(sampler)
+    request = Request(
+        engine.latents, label, tags, temperature, by_class="classes" in drawer.supports
+    )
+    _keep_tunable(request, controls)
+    if isinstance(label, Mapping):
+        # A file gives the blend back sorted, and the order decides who gets which random numbers.
+        request.shares.sort()
+        label = {name: float(weight) for name, weight in label.items()}
+    maker = _Maker(engine, drawer, request, controls, seed)
+    drawer.sample(maker.condition(indices[0]), [seed])  # refuses what it does not support
+
+    settings = {"label": label, "tags": request.tags, "temperature": request.temperature}
+    settings |= {"width": width, **controls.settings}
+    if sampler is not None:
+        settings["sampler"] = records.named(drawer)
+    record = records.Record(engine, "sample", seed, settings)
+
+    def sounds() -> Iterator[Sound]:
+        for index, condition, audio in maker.run(indices):
+            if width:
+                own_seed = seeds.derive(seed, index, seeds.EDIT)
+                audio = stereo.widened(audio, engine.sample_rate, width, own_seed).T
+            name = max(condition.classes, key=condition.classes.__getitem__, default=None)
+            yield Sound(audio, engine.sample_rate, name, record.info(index) | controls.info)
+
+    return sounds()
+
+
+class _Maker:
+    def __init__(
+        self, engine: Engine, drawer: Sampler, request: Request, controls: Controls, seed: int
+    ) -> None:
+        self.engine, self.drawer, self.request = engine, drawer, request
+        self.controls, self.seed, self.rate = controls, seed, engine.sample_rate
+
+    def condition(self, index: int) -> Condition:
+        return self.request.condition(seeds.derive(self.seed, index, seeds.CLASS))
+
+    def run(self, indices: range) -> Iterator[tuple[int, Condition, np.ndarray]]:
+        for start in range(0, len(indices), self.engine.block):
+            block = {i: self.condition(i) for i in indices[start : start + self.engine.block]}
+            for (index, condition), audio in zip(block.items(), self._drawn(block), strict=True):
+                if self.controls.settings:
+                    audio = self._controlled(audio, index, condition)
+                yield index, condition, audio
+
+    def _drawn(self, conditions: Mapping[int, Condition], attempt: int = 0) -> Iterator[np.ndarray]:
+        latents = [
+            self.drawer.sample(condition, [seeds.derive(self.seed, index, seeds.LATENT) + attempt])
+            for index, condition in conditions.items()
+        ]
+        audio_seeds = [seeds.derive(self.seed, index, seeds.AUDIO) for index in conditions]
+        return self.engine.render(self.engine.features(torch.cat(latents)), audio_seeds)
+
+    def _controlled(self, audio: np.ndarray, index: int, condition: Condition) -> np.ndarray:
+        """Correct the seed's own sound, or if that is far off, another with its other measures."""
+        targets = self.controls.targets(condition.classes)
+        own = held = measures.measure(audio, self.rate)
+        if "targets" in self.drawer.supports:
+            goals = {
+                name: value for name, value in {**held, **targets}.items() if not math.isnan(value)
+            }
+            condition = replace(condition, targets=goals)
+        missed: dict[str, float] = {}
+        for attempt, patience in enumerate(_PATIENCE):
+            if attempt:
+                audio = next(self._drawn({index: condition}, attempt))
+                own = measures.measure(audio, self.rate)
+            if _strain(own, targets) > patience:
+                continue
+            speed = held["pitch_hz"] / own["pitch_hz"]
+            if "pitch_hz" not in targets and 0.5 < speed < 2:
+                audio = timing.sped(audio, self.rate, speed)
+            audio, missed = correcting.corrected(audio, self.rate, targets, held)
+            if not missed:
+                audio = shaping.finish(audio, self.rate)
+                if not (missed := correcting.misses(audio, self.rate, targets)):
+                    return audio
+        raise self.controls.shortfall(missed, condition.classes)
+
+
+def _strain(own: Measures, targets: Measures) -> float:
+    """How much a sound must be retuned and drawn out or damped, where 1 is mild."""
+    longer = math.log2(targets.get("decay_s", own["decay_s"]) / own["decay_s"])
+    strain = max(longer / _MILD_LONGER_OCTAVES, -longer / _MILD_SHORTER_OCTAVES)
+    if "pitch_hz" in targets:
+        octaves = correcting.miss("pitch_hz", own["pitch_hz"], targets["pitch_hz"])
+        return max(strain, octaves / _MILD_PITCH_OCTAVES)
+    return strain
+
+
+def _keep_tunable(request: Request, controls: Controls) -> None:
+    """Where a name stands for several classes, leave only those that can have the pitch."""
+    choices = [names for names, _ in request.shares] or [(None,)]
+    kept = [[name for name in names if not controls.pitch_fault(name)] for names in choices]
+    if not any(kept):
+        raise controls.refusal("pitch_hz", str(controls.pitch_fault(choices[0][0])))
+    request.shares = [
+        (tunable or names, share)
+        for tunable, (names, share) in zip(kept, request.shares, strict=False)
+    ]

@@ -1,0 +1,77 @@
+"""A user's sound on its way into an edit."""
+
+from collections import Counter
+from pathlib import PurePath
+
+import numpy as np
+from torch import Tensor
+
+from drumvae import classes, shaping
+from drumvae.editing.filtering import HZ
+from drumvae.engine import Engine, Source, as_sound
+from drumvae.errors import ArgumentError, AudioError
+from drumvae.latents import Latents
+
+LONGEST_S = 30.0
+FLOOR = 1e-6  # of the loudest band's power
+
+_VOTERS = 9
+_BLUR_OCTAVES = 0.25
+_EARLIEST_S = 0.005  # times are compared as logarithms, counted from this long before the hit
+
+
+class Recording:
+    """A sound, split at its hit and encoded.
+
+    Attributes
+    ----------
+    lead, audio : np.ndarray
+        What comes before the hit and what from it on, both with channels first.
+    """
+
+    def __init__(self, engine: Engine, source: Source) -> None:
+        self.sound = sound = as_sound(source)
+        if sound.duration_s > LONGEST_S:
+            raise AudioError(
+                f"{source} lasts {sound.duration_s:.0f} s. Cut it to one hit of {LONGEST_S:.0f} s "
+                "at most."
+            )
+        self.latent = engine.encode(sound)
+        self.rate, self.peak = sound.sample_rate, float(np.abs(sound.audio).max())
+        start = shaping.start(shaping.mono(sound.audio), self.rate)
+        self.lead, self.audio = np.split(sound.audio.T, [start], axis=-1)
+        self._name = sound.label or (None if source is sound else PurePath(source).name)
+
+    def label(self, latents: Latents, given: str | None = None) -> str | None:
+        """Its class: the one given, else its own or its file name's, else its neighbours'."""
+        known = latents.classes
+        if given is not None:
+            known = classes.resolve(given, known)
+        elif self._name:
+            from drumvae.data import names
+
+            path = PurePath(self._name)
+            try:
+                known = classes.resolve(names.labels([path])[path] or self._name, known)
+            except ArgumentError:
+                pass
+        nearest = (latents.values - self.latent).square().sum(1).argsort(stable=True).tolist()
+        votes = [latents.labels[row] for row in nearest if latents.labels[row] in known]
+        return Counter(votes[:_VOTERS]).most_common(1)[0][0] if votes else None
+
+
+def decoded_db(engine: Engine, latents: Tensor, seconds: Tensor) -> Tensor:
+    """The smoothed level that the model gives latents, over its floor [latents, seconds, HZ].
+
+    Beyond the frontend's reach, the values at its edge hold.
+    """
+    view = engine.frontend.view(engine.features(latents).to(engine.device))
+    power, hz, cells = (values.cpu() for values in view)
+    bands = _blur(HZ.log2(), hz.clamp(min=1).log2(), _BLUR_OCTAVES)
+    times = _blur((seconds + _EARLIEST_S).log2(), (cells + _EARLIEST_S).log2(), _BLUR_OCTAVES)
+    power = times @ (bands @ power).mT
+    return 10 * (power / (FLOOR * power.amax((1, 2), keepdim=True) + 1e-30) + 1).log10()
+
+
+def _blur(centres: Tensor, points: Tensor, width: float) -> Tensor:
+    return (-((centres[:, None] - points) / width).square().clamp(max=1e4) / 2).softmax(1)

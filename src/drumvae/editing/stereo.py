@@ -1,0 +1,37 @@
+"""Stereo from mono, such that the mean of the two channels is the mono sound."""
+
+import numpy as np
+import torch
+
+from drumvae.editing import timing
+
+_CEILING = 0.99
+_ECHOES_S = (0.001, 0.02)
+_CENTRED_BELOW_HZ = 200.0
+_SIDE_LEVEL = 0.8  # at width 1, which leaves the channels a correlation of about 0.2
+_BLOCK = 64
+
+
+def widened(audio: np.ndarray, rate: int, width: float, seed: int) -> np.ndarray:
+    """Add a burst of faint echoes to one channel and take it from the other [2, frames]."""
+    first, last = (round(seconds * rate) for seconds in _ECHOES_S)
+    echoes = np.zeros(last, np.float32)
+    echoes[first:] = np.random.default_rng(seed).standard_normal(last - first)
+    echoes[first:] *= np.geomspace(1, 0.03, last - first)
+    echoes *= _SIDE_LEVEL * width / np.linalg.norm(echoes)
+
+    size = 1 << (len(audio) + 3 * last).bit_length()
+    # A causal high-pass of the second order keeps the bass in the centre.
+    s = 1j * torch.fft.rfftfreq(size, 1 / rate) / _CENTRED_BELOW_HZ
+    spectra = [torch.fft.rfft(torch.from_numpy(signal), size) for signal in (audio, echoes)]
+    side = torch.fft.irfft(spectra[0] * spectra[1] * s * s / (s * s + 2**0.5 * s + 1)).numpy()
+    side = timing.fitted(side, rate, len(audio))
+    side *= _room(audio, side)
+    return np.stack([audio + side, audio - side])
+
+
+def _room(audio: np.ndarray, side: np.ndarray) -> np.ndarray:
+    """A smooth gain for ``side`` under which neither channel clips."""
+    allowed = (_CEILING - np.abs(audio)) / (np.abs(side) + 1e-9)
+    least = np.pad(np.minimum.reduceat(allowed, np.arange(0, len(audio), _BLOCK)), 1, "edge")
+    return timing.ramps(np.minimum(least[:-1], least[1:]).clip(0, 1), _BLOCK, len(audio))

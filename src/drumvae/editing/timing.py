@@ -1,0 +1,119 @@
+"""Moving a sound in time: playing it at a changing speed, and drawing out its tail."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from drumvae import dsp, measures, shaping
+from drumvae.sound import resample
+
+TONAL_SHARE = 0.15  # of the body's energy, for a partial to be worth following
+
+_FADE_S = 0.01
+_FRAME_S = 0.023
+_FRAME_CYCLES = 4  # of the main partial, which a frame must hold to tell its phase
+_DEEPEST_DB = 70.0
+
+
+def mono(audio: np.ndarray) -> np.ndarray:
+    """What is measured of audio with any number of channels."""
+    return shaping.mono(audio.T)
+
+
+def fast_size(least: float) -> int:
+    """A size from ``least`` up that a Fourier transform is quick at."""
+    unit = 1 << max(int(least).bit_length() - 3, 0)
+    return next(unit * factor for factor in (4, 5, 6, 8, 10) if unit * factor >= least)
+
+
+def fitted(audio: np.ndarray, rate: int, frames: int) -> np.ndarray:
+    """A copy that is cut or padded to ``frames``, and fades out where the audio ends."""
+    kept = min(frames, audio.shape[-1])
+    fade = min(round(_FADE_S * rate), kept // 4)
+    result = np.zeros((*audio.shape[:-1], frames), np.float32)
+    result[..., :kept] = audio[..., :kept]
+    result[..., kept - fade : kept] *= np.linspace(1, 0, fade, dtype=np.float32)
+    return result
+
+
+def ramps(values: np.ndarray, step: int, frames: int) -> np.ndarray:
+    """Join values that lie ``step`` frames apart by straight lines, and hold the last."""
+    values = values[np.minimum(np.arange(frames // step + 2), len(values) - 1)].astype(np.float32)
+    share = np.arange(step, dtype=np.float32) / step
+    return (values[:-1, None] + np.diff(values)[:, None] * share).ravel()[:frames]
+
+
+def smoothed(values: np.ndarray, width: int) -> np.ndarray:
+    """A moving average that narrows at the ends."""
+    index = np.arange(len(values))
+    low, high = np.maximum(index - width // 2, 0), np.minimum(index + width // 2 + 1, len(values))
+    total = np.concatenate([[0], np.cumsum(values)])
+    return (total[high] - total[low]) / (high - low)
+
+
+def sped(audio: np.ndarray, rate: int, speed: float) -> np.ndarray:
+    """Play faster and higher, or slower and lower."""
+    return resample(audio.T, rate * speed, rate).T
+
+
+def warped(audio: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Read the audio between its frames, by cubic interpolation. The speed must stay near 1."""
+    positions = positions.clip(0, audio.shape[-1] - 1)
+    whole = positions.astype(np.intp)
+    part = (positions - whole).astype(np.float32)
+    padded = pad(torch.tensor(audio), (1, 2)).numpy()
+    a, b, c, d = (padded[..., shift:].take(whole, axis=-1) for shift in range(4))
+    return b + part / 2 * (
+        c - a + part * (2 * a - 5 * b + 4 * c - d + part * (3 * (b - c) + d - a))
+    )
+
+
+def stretched(audio: np.ndarray, rate: int, decay_s: float) -> np.ndarray:
+    """Draw the tail out until the sound has about that decay. The attack and the pitch stay.
+
+    The decay is taken off before a phase vocoder slows the sound, and put back afterwards:
+    otherwise each frame would repeat its own piece of it as a flutter.
+    """
+    heard = mono(audio)
+    hz, share = measures.strongest_partial(heard, rate)
+    frame_s = max(_FRAME_S, _FRAME_CYCLES / hz if share > TONAL_SHARE else 0)
+    hop = 2 ** round(np.log2(frame_s * rate / 4))
+    seconds, fallen_db = measures.fall_curve(heard, rate)
+    level = 10 ** (-np.minimum(fallen_db, _DEEPEST_DB) / 20)
+    step = round(rate / measures.envelope(heard[:1], rate)[1])
+
+    kept = 3 * hop  # frames centred later than this do not hold the attack
+    now_s = max(float(np.interp(measures.DECAY_DB, fallen_db, seconds)), (kept + hop) / rate)
+    speed = min((now_s * rate - kept) / max(decay_s * rate - kept, 1), 1)
+    frames = round(kept + max(len(heard) - kept, 0) / speed)
+
+    def source(position: np.ndarray) -> np.ndarray:
+        return np.minimum(position, kept + (position - kept) * speed)
+
+    centres = source(np.arange(0, frames + hop, hop)).round().astype(int)
+    slow = _vocoded(torch.tensor(audio / ramps(level, step, len(heard))), centres, hop)
+    slow_level = np.interp(source(np.arange(0, frames, step)) / rate, seconds, level)
+    return slow[..., :frames].numpy() * ramps(slow_level, step, frames)
+
+
+def _vocoded(audio: Tensor, centres: np.ndarray, hop: int) -> Tensor:
+    """Lay the frames around ``centres`` a hop apart, turning each partial to run on smoothly."""
+    size = 4 * hop
+    window = torch.hann_window(size)
+    frames = dsp.frames(pad(torch.atleast_2d(audio), (0, size)), size, 1)
+    spectra = torch.fft.rfft(frames[:, centres] * window)
+    onward = torch.fft.rfft(frames[:, centres[:-1] + hop] * window)
+    slips = (onward * spectra[:, 1:].conj()).sum(0).numpy()
+    # Every bin turns with its nearest peak, which keeps a partial in one piece.
+    power = dsp.power(spectra[:, 1:]).sum(0)
+    peaks = torch.nn.functional.max_pool1d(power, 5, 1, 2, return_indices=True)[1]
+    turns = np.zeros(spectra.shape[1:], np.float32)
+    for index, (slip, peak) in enumerate(
+        zip(np.angle(slips), peaks.gather(1, peaks).numpy(), strict=True)
+    ):
+        turns[index + 1] = (turns[index] + slip)[peak]
+    spectra = spectra * torch.from_numpy(np.cos(turns) + 1j * np.sin(turns))
+    total = dsp.overlap_add(torch.fft.irfft(spectra) * window, hop)
+    overlap = dsp.overlap_add(window.square().expand(1, len(centres), size), hop)
+    return (total / overlap)[:, size // 2 :].reshape(*audio.shape[:-1], -1)
