@@ -20,6 +20,7 @@ _MIN_CYCLES = 2.0
 _MIN_TONE_SHARE = 0.4  # of the body's energy, in one partial
 _FRAME_S = 2048 / 44_100
 _TOP_HZ = 20_000
+_RUMBLE_HZ, _PRESENCE_HZ, _PRESENCE_GAIN = 38.0, 1_500.0, 10 ** (4 / 10)
 _TINY = 1e-30
 
 
@@ -60,6 +61,16 @@ def punch_db(audio: np.ndarray, sample_rate: float) -> float:
     body = float(audio[split:end] @ audio[split:end]) / (end - split)
     ratio_db = 10 * math.log10((attack + _TINY) / (body + _TINY))
     return min(max(ratio_db, -_MAX_PUNCH_DB), _MAX_PUNCH_DB)
+
+
+def loudness(audio: np.ndarray, sample_rate: int, *, span_s: float = 0.4) -> float:
+    """Return the amplitude of the sound's start, weighted much as broadcast loudness meters do."""
+    size = round(span_s * sample_rate)
+    power = np.abs(np.fft.rfft(audio, size) / size) ** 2
+    square = np.fft.rfftfreq(size, 1 / sample_rate) ** 2
+    rumble = (square / (square + _RUMBLE_HZ**2)) ** 2
+    presence = (_PRESENCE_HZ**4 + _PRESENCE_GAIN * square**2) / (_PRESENCE_HZ**4 + square**2)
+    return math.sqrt(power @ (rumble * presence) + _TINY)
 
 
 def strongest_partial(audio: np.ndarray, sample_rate: int) -> tuple[float, float]:

@@ -286,6 +286,30 @@ class DrumVAE(Engine):
         )
         return next(sounds) if n is None else Sounds(sounds)
 
+    def morph(
+        self, first: Source, last: Source, *, steps: int = 8, seed: int | None = None
+    ) -> Sounds:
+        """``steps`` sounds that lead from one `Sound` or file to another, both included.
+
+        Pitch, decay, spectrum and loudness move evenly. Between the ends, the sounds have the
+        higher of the two rates and the more channels. ``seed`` is only recorded: a morph leaves
+        nothing to chance.
+
+        Examples
+        --------
+        >>> vae.morph("a.wav", "b.wav", steps=8).save("between")
+        """
+        indices = range(seeds.whole("steps", steps, 2))
+        return Sounds(editing.morph(self, indices, first, last, steps=steps, seed=seed))
+
+    def remake(self, sound: Source, *sources: Source) -> Sound:
+        """Make a file of `sample`, `vary` or `morph` again, from its metadata alone.
+
+        The pipeline must have the weights that made it. ``sources`` are the sound that was varied
+        or the two that were morphed.
+        """
+        return editing.remake(self, sound, sources)
+
     def kit(
         self,
         *,

@@ -18,6 +18,8 @@ from drumvae.cli import options
 @click.option(
     "--temperature", default=1.0, help="Below 1 for more typical sounds, above 1 for stranger ones."
 )
+@options.controls
+@click.option("--width", default=0.0, help="Stereo width, from 0 for mono to 1.")
 @click.option("--sampler", help="Use this sampler in place of the model's own.")
 @options.rate
 @options.bits
@@ -35,11 +37,9 @@ def command(
     Give a class such as snare, several to blend them (snare=0.7 clap=0.3), or none for any drum.
     """
     from drumvae import DrumVAE
-    from drumvae.sound import save_each
 
     sounds = DrumVAE.from_pretrained(model).stream(_label(classes), n=count, **settings)
-    for path in save_each(sounds, output, sample_rate=sample_rate, bit_depth=bit_depth):
-        click.echo(path)
+    options.save(sounds, output, sample_rate, bit_depth)
 
 
 def _label(classes: tuple[str, ...]) -> str | dict[str, float] | None:

@@ -57,6 +57,15 @@ def corrected(
     return audio, missed
 
 
+def with_decay(audio: np.ndarray, rate: int, decay_s: float) -> np.ndarray:
+    """Draw a sound out or damp it until it has that decay."""
+    if decay_s > _OVERSTRETCH * measures.decay_s(timing.mono(audio), rate):
+        audio = timing.stretched(audio, rate, _OVERSTRETCH * decay_s)
+    amplitude, slow_rate = measures.envelope(timing.mono(audio), rate)
+    gain = _damping(np.append(amplitude, 0), slow_rate, decay_s)
+    return audio * timing.ramps(gain, round(rate / slow_rate), audio.shape[-1])
+
+
 def misses(audio: np.ndarray, rate: int, targets: Measures) -> dict[str, float]:
     """The value of each measure of mono audio that is off its target."""
     values = {name: getattr(measures, name)(audio, rate) for name in targets}

@@ -28,7 +28,7 @@ class Equaliser:
         self.hop = (_FFT_RESPONSES - 1) * self.taps
         samples = pad(torch.tensor(np.atleast_2d(audio)), (0, -audio.shape[-1] % self.hop))
         blocks = samples.unflatten(1, (-1, self.hop))
-        self.count = blocks.shape[1]
+        self.count, self.knots = blocks.shape[1], 1 if seconds is None else len(seconds)
         # A piece is the share of one block that goes through one filter.
         self.block, self.knot = torch.arange(self.count), torch.zeros(self.count, dtype=torch.long)
         if seconds is not None:
@@ -48,6 +48,12 @@ class Equaliser:
         frames = torch.fft.irfft(spectra)
         frames[:, 1:, : self.taps] += frames[:, :-1, self.hop :]
         return frames[..., : self.hop].flatten(1)[:, : self.shape[-1]].numpy().reshape(self.shape)
+
+    def power(self) -> Tensor:
+        """The sound's energy in each of the crossfades, around each frequency [seconds, HZ]."""
+        bands = spread(torch.fft.rfftfreq(self.hop + self.taps, 1 / self.rate))
+        pieces = dsp.power(self.pieces).sum(0) @ bands.T
+        return pieces.new_zeros(self.knots, len(HZ)).index_add_(0, self.knot, pieces)
 
     def _impulses(self, gains_db: Tensor) -> Tensor:
         level, phase, taper = _minimum_phase(self.rate, self.taps)

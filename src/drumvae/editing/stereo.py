@@ -9,7 +9,6 @@ _CEILING = 0.99
 _ECHOES_S = (0.001, 0.02)
 _CENTRED_BELOW_HZ = 200.0
 _SIDE_LEVEL = 0.8  # at width 1, which leaves the channels a correlation of about 0.2
-_BLOCK = 64
 
 
 def widened(audio: np.ndarray, rate: int, width: float, seed: int) -> np.ndarray:
@@ -26,12 +25,5 @@ def widened(audio: np.ndarray, rate: int, width: float, seed: int) -> np.ndarray
     spectra = [torch.fft.rfft(torch.from_numpy(signal), size) for signal in (audio, echoes)]
     side = torch.fft.irfft(spectra[0] * spectra[1] * s * s / (s * s + 2**0.5 * s + 1)).numpy()
     side = timing.fitted(side, rate, len(audio))
-    side *= _room(audio, side)
+    side *= timing.limiting((_CEILING - np.abs(audio)) / (np.abs(side) + 1e-9))
     return np.stack([audio + side, audio - side])
-
-
-def _room(audio: np.ndarray, side: np.ndarray) -> np.ndarray:
-    """A smooth gain for ``side`` under which neither channel clips."""
-    allowed = (_CEILING - np.abs(audio)) / (np.abs(side) + 1e-9)
-    least = np.pad(np.minimum.reduceat(allowed, np.arange(0, len(audio), _BLOCK)), 1, "edge")
-    return timing.ramps(np.minimum(least[:-1], least[1:]).clip(0, 1), _BLOCK, len(audio))

@@ -11,6 +11,7 @@ from drumvae.sound import resample
 TONAL_SHARE = 0.15  # of the body's energy, for a partial to be worth following
 
 _FADE_S = 0.01
+_LIMITER_BLOCK = 64
 _FRAME_S = 0.023
 _FRAME_CYCLES = 4  # of the main partial, which a frame must hold to tell its phase
 _DEEPEST_DB = 70.0
@@ -42,6 +43,13 @@ def ramps(values: np.ndarray, step: int, frames: int) -> np.ndarray:
     values = values[np.minimum(np.arange(frames // step + 2), len(values) - 1)].astype(np.float32)
     share = np.arange(step, dtype=np.float32) / step
     return (values[:-1, None] + np.diff(values)[:, None] * share).ravel()[:frames]
+
+
+def limiting(allowed: np.ndarray) -> np.ndarray:
+    """A smooth gain, at most 1, that stays below what is ``allowed`` at each frame."""
+    least = np.minimum.reduceat(allowed, np.arange(0, len(allowed), _LIMITER_BLOCK))
+    least = np.pad(least.clip(0, 1), 1, "edge")
+    return ramps(np.minimum(least[:-1], least[1:]), _LIMITER_BLOCK, len(allowed))
 
 
 def smoothed(values: np.ndarray, width: int) -> np.ndarray:

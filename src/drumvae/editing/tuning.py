@@ -38,6 +38,25 @@ def tuned(audio: np.ndarray, rate: int, hz: float) -> np.ndarray:
     return partial.turned(-np.cumsum(partial.slips * partial.settled * partial.heard))
 
 
+def in_step(pair: list[np.ndarray], rate: int, hz: float, shares: np.ndarray) -> list[np.ndarray]:
+    """Give the partials near ``hz`` of two sounds one phase, so that their mix does not beat.
+
+    The sounds have one length. Where one is weaker, or has the smaller share, it gives way.
+    """
+    first, last = partials = [Partial(audio, rate, hz, P["wide"]) for audio in pair]
+    weights = shares[:, None] * [partial.amplitude for partial in partials] + 1e-12
+    pull = weights[1] / weights.sum(0)
+    apart = last.slips - first.slips
+    closing = np.cumsum(apart)
+    # What is left between them is constant. Half a turn of it is only a matter of polarity.
+    offset = ((last.phasors * first.phasors.conj()).sum(0) * np.exp(-1j * closing)).sum()
+    sign = math.copysign(1, offset.real)
+    left = np.angle(sign * offset) * np.minimum(first.seconds * hz, 1)
+    angles = np.cumsum(pull * apart) + shares[1] * left
+    signs = (1, sign) if shares[0] >= shares[1] else (sign, 1)
+    return [signs[0] * first.turned(angles), signs[1] * last.turned(angles - closing - left)]
+
+
 class Partial:
     """What a sound holds within some ``octaves`` of ``hz``, as a phasor every few frames.
 
