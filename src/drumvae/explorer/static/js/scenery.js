@@ -1,0 +1,92 @@
+// Drawing the map: islands with their dots and names, and the user's samples.
+
+import { contours } from "./contours.js";
+import { clamp, pen } from "./dom.js";
+import { colourOf, wording } from "./looks.js";
+
+const SHORE = [[0.015, 0.1], [0.25, 0.2], [1.6, 0.42]]; // each line's height and strength
+const SEA = "#0c0d11";
+
+/** Work out once what each island needs to be drawn. */
+export function survey(islands) {
+  const discs = islands.map(({ points }) => {
+    const centre = [0, 1].map((n) => points.reduce((sum, at) => sum + at[n], 0) / points.length);
+    const radius = Math.max(...points.map(([x, y]) => Math.hypot(x - centre[0], y - centre[1])));
+    return { centre, radius };
+  });
+  const spacings = discs.map(({ radius }, n) => radius / Math.sqrt(islands[n].points.length));
+  const spacing = Math.max(...spacings) || 0.3;
+  return islands.map((island, n) => ({
+    ...island,
+    ...discs[n],
+    spacing,
+    colour: colourOf({ island: n }),
+    lines: contours(island.points, 1.25 * spacing, SHORE.map(([height]) => height)),
+  }));
+}
+
+export function draw(canvas, view, islands, samples, layers) {
+  const { context, width, height } = pen(canvas);
+  const faded = layers === "own" || (layers === "both" && samples.length > 0);
+  for (const island of islands) drawIsland(context, view, island, faded ? 0.4 : 0.95);
+  if (layers !== "new") drawSamples(context, view, samples, width, height);
+  for (const island of islands) drawName(context, view, island);
+}
+
+function drawIsland(context, view, { points, centre, radius, spacing, colour, lines }, strength) {
+  context.save();
+  context.translate(...view.toScreen([0, 0]));
+  context.scale(view.scale, -view.scale);
+
+  const reach = radius + 3 * spacing;
+  const glow = context.createRadialGradient(...centre, 0.3 * reach, ...centre, reach);
+  glow.addColorStop(0, colour);
+  glow.addColorStop(1, "transparent");
+  Object.assign(context, { fillStyle: glow, globalAlpha: 0.13 });
+  context.fillRect(centre[0] - reach, centre[1] - reach, 2 * reach, 2 * reach);
+
+  Object.assign(context, { strokeStyle: colour, lineWidth: 1 / view.scale });
+  lines.forEach((line, n) => {
+    context.globalAlpha = SHORE[n][1];
+    context.stroke(line);
+  });
+
+  const size = clamp(0.3 * spacing * view.scale, 1.2, 3.5) / view.scale;
+  Object.assign(context, { fillStyle: colour, globalAlpha: strength });
+  for (const [x, y] of points) {
+    context.beginPath();
+    context.arc(x, y, size, 0, 2 * Math.PI);
+    context.fill();
+  }
+  context.restore();
+}
+
+// Squares on whole pixels, because ten thousand circles would not keep up with a zoom.
+function drawSamples(context, view, samples, width, height) {
+  const size = Math.round(clamp((110 * view.zoom) / Math.sqrt(samples.length), 2, 5));
+  context.fillStyle = "#f4f1ea";
+  context.globalAlpha = size > 2 ? 0.95 : 0.55;
+  for (const sample of samples) {
+    const [x, y] = view.toScreen(sample.at);
+    if (x < 0 || y < 0 || x > width || y > height) continue;
+    context.fillRect(Math.round(x - size / 2), Math.round(y - size / 2), size, size);
+  }
+  context.globalAlpha = 1;
+}
+
+function drawName(context, view, { label, points, centre, colour }) {
+  if (!label) return;
+  const [x, top] = view.toScreen([centre[0], Math.max(...points.map(([, y]) => y))]);
+  Object.assign(context, {
+    font: `650 10.5px ${getComputedStyle(context.canvas).fontFamily}`,
+    letterSpacing: "1.2px",
+    textAlign: "center",
+    lineJoin: "round",
+    lineWidth: 7,
+    strokeStyle: SEA,
+    fillStyle: colour,
+  });
+  const text = wording(label).toUpperCase();
+  context.strokeText(text, x, top - 9);
+  context.fillText(text, x, top - 9);
+}
