@@ -55,10 +55,8 @@ def build(
     tags = sorted({tag.strip().lower() for tag in ([tags] if isinstance(tags, str) else tags)})
     rng = np.random.default_rng(seed)
     sounds = fitting.balance(_Audition(pipeline, tags, rng).pads())
-    settings = {"tags": tags, "round_robins": round_robins, "layers": layers}
-
-    def info(index: int, **place: Any) -> dict[str, Any]:
-        return pipeline.provenance(seed, index, verb="kit", **settings, **place)
+    info = pipeline.provenance(seed, 0, tags=tags, round_robins=round_robins, layers=layers)
+    info["verb"] = "kit"
 
     pads: dict[str, Layers] = {}
     for index, (name, sound) in enumerate(sounds.items()):
@@ -73,13 +71,13 @@ def build(
                 replace(
                     _struck(turn, sound, layer / layers),
                     label=sound.label,
-                    info=info(index, pad=name, layer=layer, round_robin=number),
+                    info=info | {"pad": name, "layer": layer, "round_robin": number},
                 )
                 for number, turn in enumerate(turns, 1)
             ]
             for layer in range(1, layers + 1)
         ]
-    return Kit(pads, info=info(0))
+    return Kit(pads, info=info)
 
 
 class _Audition:

@@ -19,7 +19,7 @@ def archive(name: str, pads: Sequence[Pad], wavs: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as tar:
         for file_name, data in {"drumkit.xml": _xml(name, pads), **wavs}.items():
-            member = tarfile.TarInfo(f"{name}/{file_name}")
+            member = tarfile.TarInfo(f"{_ascii(name)}/{_ascii(file_name)}")
             member.size = len(data)
             tar.addfile(member, io.BytesIO(data))
     return gzip.compress(buffer.getvalue(), compresslevel=1, mtime=0)
@@ -43,7 +43,7 @@ def _xml(name: str, pads: Sequence[Pad]) -> bytes:
     # A note plays the instrument at its place in the list, so the gaps hold empty ones.
     by_note = {pad.note: pad for pad in pads}
     ElementTree.SubElement(kit, "instrumentList").extend(
-        _instrument(note, by_note.get(note)) for note in range(FIRST_NOTE, max(by_note) + 1)
+        [_instrument(note, by_note.get(note)) for note in range(FIRST_NOTE, max(by_note) + 1)]
     )
     ElementTree.indent(kit)
     return ElementTree.tostring(kit, encoding="utf-8", xml_declaration=True)
@@ -78,26 +78,36 @@ def _instrument(note: int, pad: Pad | None) -> Element:
         lower_cc=0,
         higher_cc=127,
     )
-    if pad:
-        instrument.append(_component(pad))
+    # Hydrogen drops an instrument that has no component, which would move the later ones.
+    component = _element("instrumentComponent", component_id=0, gain=1)
+    component.extend(_layers(pad) if pad else [])
+    instrument.append(component)
     return instrument
 
 
-def _component(pad: Pad) -> Element:
+def _layers(pad: Pad) -> list[Element]:
     hits = list(pad.hits())
     if len(hits) > _MOST_HITS:
         raise ArgumentError(
             f"Hydrogen holds up to {_MOST_HITS} sounds a pad, and {pad.name!r} has {len(hits)}. "
             "Use fewer layers or round robins."
         )
-    component = _element("instrumentComponent", component_id=0, gain=1)
+    layers = []
     for layer, _, file_name in hits:
         low, high = pad.velocities(layer)
         bottom, top = (low - 1) / MAX_VELOCITY, high / MAX_VELOCITY
-        component.append(
-            _element("layer", filename=file_name, min=bottom, max=top, gain=1 / top, pitch=0)
+        layers.append(
+            _element(
+                "layer", filename=_ascii(file_name), min=bottom, max=top, gain=1 / top, pitch=0
+            )
         )
-    return component
+    return layers
+
+
+def _ascii(name: str) -> str:
+    """Hydrogen cannot unpack other names in every locale."""
+    stem, dot, suffix = name.partition(".")
+    return name if name.isascii() else stem.encode("punycode").decode() + dot + suffix
 
 
 def _element(tag: str, /, **children: str | float) -> Element:

@@ -9,7 +9,13 @@ _CHOKE_S = 0.02
 
 def text(pads: Sequence[Pad]) -> str:
     """Map the pads' files, which lie beside it, to keys and velocities."""
-    lines = ["// Made with drumvae", "", "<global> loop_mode=one_shot"]
+    # Without the hint, sfizz may cut a long sound short while it is still loading.
+    lines = [
+        "// Made with drumvae",
+        "",
+        "<control> hint_ram_based=1",
+        "<global> loop_mode=one_shot",
+    ]
     for pad in pads:
         lines += ["", f"<group> key={pad.note}"]
         if pad.is_hihat:
