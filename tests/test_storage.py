@@ -147,6 +147,8 @@ def test_a_bundled_name_comes_before_a_folder_but_a_path_is_local(tmp_path, monk
     assert DrumVAE.from_pretrained(Path("29k-cvae")).sample_rate == 16_000
     with pytest.raises(ModelError, match="There is no model 'owner"):
         DrumVAE.from_pretrained(Path("owner/repo"))
+    with pytest.raises(ModelError, match="is a file"):
+        DrumVAE.from_pretrained(tmp_path / "29k-cvae/config.json")
     with pytest.raises(ModelError, match="Did you mean '29k-cvae'"):
         DrumVAE.from_pretrained("29k-cvaee")
 

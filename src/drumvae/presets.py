@@ -47,11 +47,11 @@ class Recipe:
             _check("A shift", shift, -24.0, 24.0)
 
     def changed(self, settings: Mapping[str, Any]) -> "Recipe":
-        """This recipe with other values for some fields."""
+        """This recipe with other values for some fields. None leaves a field as it is."""
         known = [each.name for each in fields(self)]
         if unknown := settings.keys() - known:
             raise ArgumentError(f"Unknown setting {min(unknown)!r}. Known: {', '.join(known)}.")
-        return replace(self, **settings)
+        return replace(self, **{k: value for k, value in settings.items() if value is not None})
 
 
 _RECIPE_RANGES = {

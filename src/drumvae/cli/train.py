@@ -49,7 +49,7 @@ def command(
     saved = training.fit(
         vae,
         folder,
-        settings={name: value for name, value in settings.items() if value is not None},
+        settings=settings,
         output=output,
         labels=labels,
         seed=seed,

@@ -57,8 +57,10 @@ def locate(
         raise ArgumentError(f"Give a model's name, folder or Hub id, not {name!r}.")
     if isinstance(name, str) and name in bundled():
         return BUNDLED_FOLDER / name, name
-    if (folder := Path(name).expanduser()).is_dir():
-        return folder, None
+    if os.path.isdir(folder := os.path.expanduser(name)):  # noqa: PTH111, PTH112 (never raise)
+        return Path(folder), None
+    if os.path.lexists(folder):
+        raise ModelError(f"{name} is a file. Give the folder that holds the model's {CONFIG}.")
     if isinstance(name, str) and HUB_ID.fullmatch(name):
         from drumvae.storage import hub
 

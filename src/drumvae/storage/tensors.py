@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor
 
 from drumvae.errors import ModelError
@@ -32,10 +32,11 @@ def read(path: Path) -> tuple[Groups, Any]:
     """What `pack` was given. A group that had no tensors is empty."""
     groups: Groups = defaultdict(dict)
     try:
-        with safe_open(path, "pt") as file:
-            for key in file.keys():  # noqa: SIM118 (not a dict)
-                group, _, name = key.partition(".")
-                groups[group][name] = file.get_tensor(key).clone()
-            return groups, json.loads((file.metadata() or {})["drumvae"])
-    except (OSError, SafetensorError, KeyError, ValueError, RecursionError) as error:
+        data = path.read_bytes()  # safe_open refuses some folder names, and holds the file open
+        for key, tensor in load(data).items():
+            group, _, name = key.partition(".")
+            groups[group][name] = tensor
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        return groups, json.loads(header["__metadata__"]["drumvae"])
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise ModelError(f"{path} is missing, damaged or not drumvae's: {error}") from error

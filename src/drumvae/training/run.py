@@ -93,11 +93,12 @@ class _Run:
                 say(f"Resuming after epoch {len(trainer.history)}.")
             try:
                 self._epochs(identity, progress)
-            except (KeyboardInterrupt, TrainingError):
+            except (KeyboardInterrupt, TrainingError) as stop:
                 if trainer.history and self.output:
                     # The caller's pipeline stays as it was, so that the same call resumes.
                     self.output.publish(self._best(self._twin()))
-                    say(f"The best model so far is in {self.output.folder}.")
+                    advice = " Run it again to resume." * isinstance(stop, KeyboardInterrupt)
+                    say(f"The best model so far is in {self.output.folder}.{advice}")
                 elif trainer.history:
                     self._best(self.engine)
                 raise
@@ -146,7 +147,7 @@ class _Run:
     def _identity(self) -> str:
         """A hash of all that decides the course of a run, apart from how long it is."""
         engine, trainer = self.engine, self.trainer
-        settings = [
+        settings: list[Any] = [
             [[type(part).__name__, part.arguments] for part in (engine.frontend, engine.model)],
             engine.fingerprint if engine.trained else None,
             asdict(replace(trainer.recipe, epochs=1)),
