@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, sparse
 
 RATE = 44_100  # of the prepared audio that these functions take
 
@@ -38,10 +37,10 @@ def fingerprint(audio: np.ndarray) -> np.ndarray:
     padded = np.zeros((_FRAMES + 1) * _HOP, np.float32)
     padded[_HOP:][: len(audio)] = audio[: _FRAMES * _HOP]
     window, band_starts = _analysis()
-    spectra = fft.rfft(sliding_window_view(padded, _WINDOW)[::_HOP] * window)
+    spectra = np.fft.rfft(sliding_window_view(padded, _WINDOW)[::_HOP] * window)
     power = np.add.reduceat(np.abs(spectra) ** 2, _CELL_STARTS)
     cells = np.add.reduceat(power, band_starts, axis=1)[:, :-1].ravel() ** 0.3
-    return cells / np.linalg.norm(cells)
+    return (cells / np.linalg.norm(cells)).astype(np.float32)
 
 
 def groups(fingerprints: np.ndarray) -> np.ndarray:
@@ -63,9 +62,12 @@ def groups(fingerprints: np.ndarray) -> np.ndarray:
 
 def joined(group: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Renumber ``group`` so that files ``one[i]`` and ``other[i]`` share a number."""
+    # Imported late: editing reads class names through this package, and must start quickly.
+    from scipy.sparse import coo_array, csgraph
+
     links = np.ones(len(one), bool), (group[one], group[other])
-    graph = sparse.coo_array(links, shape=(len(group), len(group)))
-    return sparse.csgraph.connected_components(graph, directed=False)[1][group]
+    graph = coo_array(links, shape=(len(group), len(group)))
+    return csgraph.connected_components(graph, directed=False)[1][group]
 
 
 def _hits(audio: np.ndarray) -> np.ndarray:
