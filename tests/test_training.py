@@ -14,17 +14,13 @@ from click.testing import CliRunner
 from small import QUIET, cache, library, trained  # noqa: F401
 from tqdm import tqdm
 
-from drumvae import DrumVAE, Sound, data, frontends, measures
+from drumvae import DrumVAE, Sound, data, frontends
 from drumvae.cli import main
 from drumvae.errors import ArgumentError, DataError
 from drumvae.frontends.log_mel import LogMel
 from drumvae.training.cache import FeatureCache, Recording
 from drumvae.training.examples import Examples
 from drumvae.training.trainer import plateau
-
-
-def centroid_hz(sounds):
-    return np.median([measures.centroid_hz(sound.audio, sound.sample_rate) for sound in sounds])
 
 
 def write(folder, sounds):
@@ -37,12 +33,15 @@ def dull_hats(count):
     return [drums.hihat(400 + 150 * i, 0.05 + 0.04 * i, seed=i) for i in range(count)]
 
 
-def test_training_learns_the_classes(trained):
+def test_training_learns_the_classes(library, trained):
     vae = DrumVAE.from_pretrained(trained)
     assert vae.classes == ("hihat", "kick", "snare")
     assert min(epoch["distance"] for epoch in vae.history) < 0.1 * vae.history[0]["distance"]
-    kick, snare, hat = (centroid_hz(vae.sample(c, n=5, seed=0)) for c in ("kick", "snare", "hat"))
-    assert kick < 300 and kick < snare < hat and hat > 3_000
+    names = ("Kicks", "Snares", "Hats")
+    real = torch.stack([vae.analyze(sorted((library / name).iterdir())).mean(0) for name in names])
+    for index, name in enumerate(names):
+        made = vae.analyze(vae.sample(name, n=5, seed=0)).mean(0)
+        assert (real - made).square().sum((1, 2)).argmin() == index
 
 
 def test_the_seed_decides_the_model_and_the_global_generator_is_left_alone(library):
