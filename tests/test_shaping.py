@@ -81,7 +81,7 @@ def test_preparing_is_stable_and_ignores_leading_silence(hit):
 def test_silence_and_nan_are_refused():
     with pytest.raises(AudioError, match="silent"):
         prepare(Sound(np.full(RATE, 0.5), RATE), RATE)
-    for audio in (np.zeros(99), np.array([0, 1, np.nan]), np.array([0, 1, np.inf])):
+    for audio in ([0, 0], [0, 1e-44], [0, 1, np.nan], [0, 1, np.inf]):
         with pytest.raises(AudioError, match="silence or non-finite"):
             finish(audio, RATE)
 

@@ -20,6 +20,7 @@ _FADE_OUT_S = 0.005
 _CYCLE_S = 0.025  # long enough to hold a cycle of the lowest drum
 _LONGEST_FADE = 0.6  # of the sound's length
 _BLOCK = 256
+_FAINTEST = 1e-15  # that float32 can still fade and turn up
 
 
 def prepare(sound: Sound, sample_rate: int) -> np.ndarray:
@@ -50,7 +51,7 @@ def finish(audio: np.ndarray, sample_rate: int) -> np.ndarray:
         after the tail, and its peak at -1 dBFS. A sound that is cut off while loud is faded.
     """
     audio = np.asarray(audio, dtype=np.float32)
-    if not 0 < float(audio.max()) - float(audio.min()) < np.inf:
+    if not _FAINTEST < float(audio.max()) - float(audio.min()) < np.inf:
         raise AudioError(
             "The model made silence or non-finite audio. Lower the temperature, or train it longer."
         )
