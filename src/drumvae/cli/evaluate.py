@@ -1,6 +1,7 @@
 """``drumvae evaluate``"""
 
 import re
+import sys
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -51,7 +52,7 @@ def command(
     """
     from drumvae import DrumVAE, data, evaluation, files
 
-    pipelines = {}
+    pipelines: dict[str, DrumVAE] = {}
     for given in (model, *against):
         source, swaps = _parse(given)
         vae = DrumVAE.from_pretrained(
@@ -60,7 +61,7 @@ def command(
         name = f"{vae.name} ({', '.join(swaps.values())})" if swaps else vae.name
         pipelines[f"{name} #{len(pipelines) + 1}" if name in pipelines else name] = vae
 
-    shown = click.get_text_stream("stderr").isatty()
+    shown = sys.stderr.isatty()
     library = data.scan(folder, labels=labels, progress=shown)
     library.check()
     output = output.expanduser()

@@ -38,7 +38,7 @@ def faults(sound: Sound, *, recorded: bool = False) -> tuple[str, ...]:
     stops = _stops_dead(padded, rate) or _fades_abruptly(decibels(level / level.max(), 1e-9))
     found = {
         "clipped": peak > 1 or np.count_nonzero(size >= peak * (1 - 1e-6)) >= _FLAT_SAMPLES,
-        "clicking": abs(audio[0]) > 0.1 or abs(audio[-1]) > 0.003 or _clicks_inside(padded, rate),
+        "clicking": _clicks_at_ends(audio, rate) or _clicks_inside(padded, rate),
         "late": (np.abs(audio) >= 0.01).argmax() > _LATE_S * rate,
         "cut_off": stops and not (recorded and sound.duration_s > HEARD_S),
         "comes_back": _comes_back(decibels(above_rumble / level.max(), 1e-9)),
@@ -51,6 +51,15 @@ def starts_upward(sound: Sound) -> bool:
     rate = sound.sample_rate
     low = _filtered(mono(sound.audio)[: rate // 10], rate, "lowpass", _BODY_HZ)
     return bool(low[(np.abs(low) >= 0.3 * np.abs(low).max()).argmax()] > 0)
+
+
+def _clicks_at_ends(audio: np.ndarray, rate: int) -> bool:
+    """Look for a start in the middle of a slow wave, or an end away from zero.
+
+    Noise that starts at full level is an attack, not a click.
+    """
+    first = audio[: rate // 2_000]
+    return bool(first.min() > 0.1 or first.max() < -0.1 or abs(audio[-1]) > 0.003)
 
 
 def _clicks_inside(audio: np.ndarray, rate: int) -> bool:

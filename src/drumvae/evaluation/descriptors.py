@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
-from scipy import fft
+from scipy import fft, signal
 
 from drumvae.evaluation.hearing import (
     EDGES_HZ,
@@ -33,6 +33,7 @@ _RING_EDGES_HZ = (250, 1_000, 2_500, 5_000, 9_000, 14_000)
 _RING_BANDS = [f"{hz}hz" for hz in _RING_EDGES_HZ[:-1]]
 _FAINT = 0.03  # the loudness, about -48 dB, at which something counts half
 _NEUTRAL_HZ = 250
+_FINE_RATE = 4 * RATE
 
 # Each descriptor with its step: roughly the least change that could matter to a listener.
 _STEPS = {
@@ -75,10 +76,10 @@ def describe_all(sounds: Iterable[Sound]) -> np.ndarray:
 
 
 def _attack(hearing: Hearing) -> Iterator[float]:
-    reached = (
-        np.maximum.accumulate(np.abs(hearing.audio[LEAD_MS * RATE // 1000 : RATE // 5])) + 1e-9
-    )
-    yield np.log2(0.5 + (1 - reached / reached[-1]).sum() * 1000 / RATE)
+    # The peaks of a cymbal lie between its samples.
+    start = signal.resample(hearing.audio[: RATE // 5], _FINE_RATE // 5)
+    reached = np.maximum.accumulate(np.abs(start[LEAD_MS * _FINE_RATE // 1000 :])) + 1e-9
+    yield np.log2(0.5 + (1 - reached / reached[-1]).sum() * 1000 / _FINE_RATE)
     yield 20 * np.log10(max(np.abs(hearing.audio).max(), 1))
 
     def level_db(start_ms: int, end_ms: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+from collections.abc import Iterator
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from drumvae.engine import Engine
 from drumvae.evaluation.defects import FAULTS
 from drumvae.evaluation.reconstruction import HEAD_S
 from drumvae.evaluation.report import GENERATED, REAL, Report, Row
+from drumvae.evaluation.statistics import Estimate
 from drumvae.plots import canvas
 from drumvae.sound import Sound
 
@@ -100,7 +102,12 @@ def render(report: Report) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"audio": _audio, "picture": _picture, "number": _number}
+    environment.filters |= {
+        "audio": _audio,
+        "picture": _picture,
+        "number": _number,
+        "interval": _interval,
+    }
     template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
     return environment.from_string(template).render(
         about=report.to_dict(),
@@ -151,7 +158,7 @@ def _library(report: Report) -> Figure:
     return figure
 
 
-def _figures(report: Report, name: str, pipeline: Engine) -> Any:
+def _figures(report: Report, name: str, pipeline: Engine) -> Iterator[tuple[str, Figure]]:
     """Yield captions and figures one at a time, so that each is closed before the next opens."""
     generated = report.row(name).examples
     firsts = [sounds[0] for sounds in generated.values()][:_MOST_PICTURED]
@@ -186,6 +193,10 @@ def _picture(figure: Figure) -> str:
 
 def _data_url(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _interval(estimate: Estimate, form: str) -> str:
+    return "?" if math.isnan(estimate.low) else f"{estimate.low:{form}} to {estimate.high:{form}}"
 
 
 def _number(value: float, form: str) -> str:

@@ -114,19 +114,20 @@ class Reference:
             "coverage": self.groups.mean(distances.min(axis=0) <= self._radii),
             "copies": groups.mean(nearest <= self.twin_distance),
             "nearest": groups.median(nearest),
-            "different_of_ten": groups.mean(sum((1 - repeats) ** k for k in range(_RUN))),
+            "different_of_ten": groups.mean(
+                ((1 - repeats[:, None]) ** np.arange(_RUN)).sum(axis=1)
+            ),
         }
 
     def detectability(self, sounds: Described, instruments: Instruments = None) -> Estimate:
         """Return how well a classifier tells sounds from the real ones: 0.5 is chance, 1 always."""
         vectors, groups = _described(sounds, instruments, "scored")
-        distances = cdist(self._place(vectors), self._points)
-        closest = distances.argmin(axis=1)
-        resembles = distances.min(axis=1) < self._to_other[closest]
-        kin = np.where(resembles & (instruments is None), self.groups.index[closest], -1)
-        same = ~groups.apart(self.groups)
-        kin = np.where(same.any(axis=1), self.groups.index[same.argmax(axis=1)], kin)
-        return detectability(vectors, groups, self.vectors, self.groups, kin)
+        points = self._place(vectors)
+        distances = np.where(groups.apart(self.groups), cdist(points, self._points), 0)
+        is_twin = distances.min(axis=1) <= (self.twin_distance if instruments is None else 0)
+        kin = np.where(is_twin, self.groups.index[distances.argmin(axis=1)], -1)
+        steps = self._place(self.centre + STEPS)
+        return detectability(points, groups, self._points, self.groups, kin=kin, steps=steps)
 
     def giveaways(self, sounds: Described, instruments: Instruments = None) -> list[Giveaway]:
         """Return every descriptor, those that differ most from the real sounds' first."""

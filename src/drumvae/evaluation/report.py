@@ -181,8 +181,11 @@ def _mean(estimates: Sequence[Estimate]) -> Estimate:
     """Average figures that cannot truly be negative, whose errors are independent."""
     rows = np.maximum([one for one in estimates if not math.isnan(one.value)] or estimates, 0)
     value = rows[:, 0].mean()
-    below, above = np.sqrt(((rows[:, 1:] - rows[:, :1]) ** 2).sum(axis=0)) / len(rows)
-    return Estimate(float(value), float(value - below), float(value + above))
+    # A class with too few instruments for an interval is taken to be as uncertain as the worst.
+    squares = (rows[:, 1:] - rows[:, :1]) ** 2
+    squares = np.where(np.isnan(squares), np.fmax.reduce(squares), squares)
+    below, above = np.sqrt(squares.sum(axis=0)) / len(rows)
+    return Estimate(float(value), float(np.maximum(value - below, 0)), float(value + above))
 
 
 def _about(pipeline: Engine) -> dict[str, Any]:

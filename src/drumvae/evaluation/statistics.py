@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 _RESAMPLES = 400
+_FEWEST_TO_RESAMPLE = 4  # fewer instruments give intervals that are far too narrow
 _COVERED_SHARE = 0.04
 
 
@@ -49,10 +50,10 @@ class Groups:
 
     def resample(self, seed: int = 0) -> np.ndarray:
         """Return the weights, then those of instruments drawn with replacement, as rows."""
+        if self.count < _FEWEST_TO_RESAMPLE:
+            return self.weights[None]
         shares = np.full(self.count, 1 / self.count)
         counts = np.random.default_rng(seed).multinomial(self.count, shares, _RESAMPLES)
-        if self.count == 1:
-            return self.weights[None]
         return np.vstack([self.weights, counts[:, self.index] * self.weights])
 
     def mean(self, values: np.ndarray) -> Estimate:
@@ -74,9 +75,9 @@ def weighted_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def pair_mean(
     values: np.ndarray, rows: np.ndarray, columns: np.ndarray, kept: np.ndarray
 ) -> np.ndarray:
-    """Return the mean of the ``kept`` pairs' values, for each row of the two sets of weights."""
+    """Return the mean over pairs, each counted ``kept`` times, for each row of the weights."""
     total, weight = (((rows @ matrix) * columns).sum(axis=1) for matrix in (values * kept, kept))
-    return total / np.where(weight > 0, weight, math.nan)
+    return (total / np.where(weight > 0, weight, math.nan))[: min(len(rows), len(columns))]
 
 
 def kernel_distance(
@@ -95,7 +96,8 @@ def kernel_distance(
         wide = np.exp(-cdist(a[0], b[0], "sqeuclidean") / (2 * bandwidth**2))
         return pair_mean((wide + wide**4) / 2, a[2], b[2], a[1].apart(b[1]))
 
-    draws = likeness(ours, ours) + likeness(theirs, theirs) - 2 * likeness(ours, theirs)
+    between = likeness(ours, theirs)
+    draws = sum(likeness(side, side)[: len(between)] for side in (ours, theirs)) - 2 * between
     return Estimate.of(100 * draws)
 
 
@@ -112,15 +114,3 @@ def neighbourhoods(points: np.ndarray, groups: Groups) -> np.ndarray:
     finite = np.where(np.isfinite(distances), distances, 0)
     radii = distances[np.arange(len(points)), order[np.arange(len(points)), enough]]
     return np.minimum(radii, finite.max(axis=1))
-
-
-def area_under_curve(
-    scores: np.ndarray,
-    groups: Groups,
-    real_scores: np.ndarray,
-    real_groups: Groups,
-    kept: np.ndarray,
-) -> Estimate:
-    """Return the chance, over the ``kept`` pairs, that a sound scores above a real one."""
-    wins = (np.sign(scores[:, None] - real_scores) + 1) / 2
-    return Estimate.of(pair_mean(wins, groups.resample(1), real_groups.resample(2), kept))
