@@ -14,7 +14,8 @@ from drumvae.kits import Kit, balance
 KIT_NAME = "drumvae-kit"
 
 _FEWEST_PADS = 12
-_UNDER_THE_FINGERS = ("kick", "snare", "clap", "hihat_closed", "hihat_open", "percussion")
+_HOME_ROW = ("kick", "snare", "clap", "hihat_closed", "hihat_open", "percussion")
+_TOP_ROW = ("tom_floor", "tom_mid", "tom_high", "crash", "ride")
 
 
 def renew(desk: Desk, session: Session) -> None:
@@ -27,7 +28,7 @@ def renew(desk: Desk, session: Session) -> None:
         take = desk.take(made[name], name, desk.place(made[name]))
         pads[name] = Pad(id=session.hold(take).id)
 
-    order = [name for name in dict.fromkeys([*_UNDER_THE_FINGERS, *made]) if name in pads]
+    order = [name for name in dict.fromkeys([*_HOME_ROW, *_TOP_ROW, *made]) if name in pads]
     size = _FEWEST_PADS if len(pads) <= _FEWEST_PADS else MOST_PADS
     for number in count(len(order) + 1):
         if len(pads) == size:

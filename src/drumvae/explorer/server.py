@@ -2,6 +2,7 @@
 
 import json
 import mimetypes
+import os
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -145,8 +146,10 @@ class _Api:
         return endpoint
 
 
-def create_app(vae: DrumVAE, folder: Path | None = None, *, store: Path | None = None) -> Starlette:
+def create_app(vae: DrumVAE, folder: Path | None = None) -> Starlette:
     """The explorer as an ASGI application.
+
+    The history and the kit are kept in the user's data folder, or in ``$DRUMVAE_DATA``.
 
     Parameters
     ----------
@@ -154,11 +157,9 @@ def create_app(vae: DrumVAE, folder: Path | None = None, *, store: Path | None =
         A trained pipeline.
     folder
         Samples to place on the map. Nothing in it is changed.
-    store
-        Where to keep the history and the kit; by default, in the user's data folder.
     """
-    store = store or platformdirs.user_data_path("drumvae") / "explorer" / files.safe_name(vae.name)
-    api = _Api(vae, folder, store)
+    root = os.environ.get("DRUMVAE_DATA") or platformdirs.user_data_dir("drumvae")
+    api = _Api(vae, folder, Path(root, "explorer", files.safe_name(vae.name)).expanduser())
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -180,7 +181,7 @@ def create_app(vae: DrumVAE, folder: Path | None = None, *, store: Path | None =
 
 def serve(app: Starlette, listener: socket.socket) -> None:
     """Answer on a listening socket until interrupted."""
-    # Connections inherit this. Without it, the end of a reply can wait 40 ms for an acknowledgement.
+    # Connections inherit this. Without it, a reply's end can wait 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([listener])

@@ -16,7 +16,7 @@ from drumvae.errors import AudioError
 from drumvae.sound import Sound
 
 ID_PATTERN = r"^[0-9a-f]{20}$"
-_OUTLINE_BARS = 24
+_OUTLINE_S = np.geomspace(0.08, 2.08, 25)[1:] - 0.08  # where each bar ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +88,7 @@ def peak(sound: Sound) -> float:
 
 
 def _outline(sound: Sound) -> list[int]:
-    """Peaks from 0 to 99, over spans that grow with time so that the attack shows."""
-    edges = np.linspace(0.1, 1, _OUTLINE_BARS, endpoint=False) ** 2 - 0.01
-    levels = np.abs(sound.audio).reshape(len(sound.audio), -1)
-    peaks = np.maximum.reduceat(levels, (edges * len(levels)).astype(int)).max(1)
-    return (99 * peaks / max(peaks.max(), 1e-9)).astype(int).tolist()
+    """Levels from 0 to 99, on one scale of time for all sounds, so that long ones look long."""
+    spans = np.split(np.abs(sound.audio), (_OUTLINE_S * sound.sample_rate).astype(int))[:-1]
+    peaks = np.array([span.max(initial=0) for span in spans])
+    return (99 * (peaks / max(peaks.max(), 1e-9)) ** 0.7).astype(int).tolist()

@@ -23,8 +23,7 @@ export async function followFolder(name) {
 function describe(total, skipped, done) {
   const count = samples.length.toLocaleString("en");
   if (done) {
-    const left = skipped ? `, ${skipped.toLocaleString("en")} left out` : "";
-    return `${count} ${samples.length === 1 ? "sample" : "samples"}${left}`;
+    return `${count} on the map${skipped ? `, ${skipped.toLocaleString("en")} left out` : ""}`;
   }
   return total === null ? "reading…" : `${count} of ${(total - skipped).toLocaleString("en")}`;
 }

@@ -41,10 +41,14 @@ export const setPad = (name, fields) =>
 
 export const fill = (name, card) => setPad(name, { id: card.id, locked: true });
 
-export const newKit = () => busy($("new-kit"), () => alter(() => change("POST", "kit")));
+export function newKit() {
+  current.pad = null;
+  return busy($("new-kit"), () => alter(() => change("POST", "kit")));
+}
 
 export function undo() {
   const pads = undoable.pop();
+  current.pad = null;
   if (pads) alter(() => save(pads), { remember: false });
 }
 

@@ -30,7 +30,7 @@ const save = () => change("PATCH", "session", { loop });
 const laneOf = (name) => (Object.hasOwn(loop.steps, name) ? loop.steps[name] : Array(STEPS).fill(0));
 
 export function showLoop(saved) {
-  loop = saved;
+  loop = { ...saved, steps: saved.steps ?? loop.steps };
   for (const name of ["tempo", "swing"]) {
     $(name).value = $(name).nextElementSibling.value = loop[name];
   }

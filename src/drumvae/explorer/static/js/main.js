@@ -1,12 +1,12 @@
 // Starting the page.
 
 import { ask, change } from "./api.js";
-import { choose } from "./current.js";
+import { choose, current } from "./current.js";
 import { $, toast } from "./dom.js";
 import { acceptFiles } from "./drop.js";
 import { followFolder } from "./folder.js";
 import { showHistory } from "./history.js";
-import { newKit, showKit } from "./kit.js";
+import { kit, newKit, showKit } from "./kit.js";
 import { colourIslands } from "./looks.js";
 import { showLoop } from "./loop.js";
 import { startMap } from "./map.js";
@@ -34,7 +34,8 @@ async function start() {
   document.body.dataset.ready = "";
 
   const [newest] = await restore();
-  if (newest && $("sound").inert) choose(newest, { silent: true });
+  const first = newest ?? kit.pads[0].card;
+  if (first && !current.touched) choose(first, { silent: true });
   // Another tab may have changed the kit meanwhile.
   document.onvisibilitychange = () => document.hidden || restore();
 }

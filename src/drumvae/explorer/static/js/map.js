@@ -7,7 +7,7 @@ import { colourOf } from "./looks.js";
 import { draw, survey } from "./scenery.js";
 import { Viewport } from "./viewport.js";
 
-const SNAP_PX = { both: 6, new: -1, own: Infinity };
+const SNAP_PX = { both: 6, new: 0, own: Infinity };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ARROW_PX = 8;
 const TREMOR_PX = 3;
@@ -50,6 +50,7 @@ export function startMap(model) {
   $("zoom-fit").onclick = () => move(0);
   $("layers").onchange = redraw;
   current.addEventListener("change", follow);
+  current.addEventListener("play", () => ($("hint").hidden = true));
 }
 
 export function redraw() {
@@ -116,11 +117,11 @@ function hear(anywhere, snaps = true) {
 }
 
 function sampleNear(spot) {
-  const [x, y] = view.toMap(spot);
-  let [nearest, least] = [null, SNAP_PX[layers()] / view.scale];
+  const [[x, y], [across, up]] = [view.toMap(spot), view.scale];
+  let [nearest, least] = [null, SNAP_PX[layers()] ** 2];
   for (const sample of samples) {
-    const distance = Math.sqrt((sample.at[0] - x) ** 2 + (sample.at[1] - y) ** 2);
-    if (distance < least) [nearest, least] = [sample, distance];
+    const square = ((sample.at[0] - x) * across) ** 2 + ((sample.at[1] - y) * up) ** 2;
+    if (square < least) [nearest, least] = [sample, square];
   }
   return nearest;
 }
@@ -141,7 +142,6 @@ function mark(at) {
 
 function follow() {
   const { card } = current.sound;
-  $("hint").hidden = true;
   $("marker").style.setProperty("--colour", colourOf(card));
   $("marker").animate({ scale: [1, 3.5], opacity: [1, 0] }, { duration: 450, pseudoElement: "::after" });
   // A retrained model has another map, on which an old sound's point means nothing.

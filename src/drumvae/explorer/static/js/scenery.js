@@ -36,7 +36,7 @@ export function draw(canvas, view, islands, samples, layers) {
 function drawIsland(context, view, { points, centre, radius, spacing, colour, lines }, strength) {
   context.save();
   context.translate(...view.toScreen([0, 0]));
-  context.scale(view.scale, -view.scale);
+  context.scale(view.scale[0], -view.scale[1]);
 
   const reach = radius + 3 * spacing;
   const glow = context.createRadialGradient(...centre, 0.3 * reach, ...centre, reach);
@@ -45,33 +45,38 @@ function drawIsland(context, view, { points, centre, radius, spacing, colour, li
   Object.assign(context, { fillStyle: glow, globalAlpha: 0.13 });
   context.fillRect(centre[0] - reach, centre[1] - reach, 2 * reach, 2 * reach);
 
-  Object.assign(context, { strokeStyle: colour, lineWidth: 1 / view.scale });
+  Object.assign(context, { strokeStyle: colour, lineWidth: 0.99 / Math.max(...view.scale) });
   lines.forEach((line, n) => {
     context.globalAlpha = SHORE[n][1];
     context.stroke(line);
   });
+  context.restore();
 
-  const size = clamp(0.3 * spacing * view.scale, 1.2, 3.5) / view.scale;
+  const size = clamp(0.3 * spacing * view.scale[1], 1.3, 3.5);
   Object.assign(context, { fillStyle: colour, globalAlpha: strength });
-  for (const [x, y] of points) {
+  for (const point of points) {
     context.beginPath();
-    context.arc(x, y, size, 0, 2 * Math.PI);
+    context.arc(...view.toScreen(point), size, 0, 2 * Math.PI);
     context.fill();
   }
-  context.restore();
+  context.globalAlpha = 1;
 }
 
 // Squares on whole pixels, because ten thousand circles would not keep up with a zoom.
 function drawSamples(context, view, samples, width, height) {
-  const size = Math.round(clamp((110 * view.zoom) / Math.sqrt(samples.length), 2, 5));
+  const size = Math.round(clamp((150 * view.zoom) / Math.sqrt(samples.length), 2, 5));
+  let island;
   context.fillStyle = "#f4f1ea";
-  context.globalAlpha = size > 2 ? 0.95 : 0.55;
   for (const sample of samples) {
     const [x, y] = view.toScreen(sample.at);
     if (x < 0 || y < 0 || x > width || y > height) continue;
+    // A few stand out in white. A crowd would hide the classes' colours.
+    if (size < 5 && island !== sample.island) {
+      island = sample.island;
+      context.fillStyle = colourOf(sample);
+    }
     context.fillRect(Math.round(x - size / 2), Math.round(y - size / 2), size, size);
   }
-  context.globalAlpha = 1;
 }
 
 function drawName(context, view, { label, points, centre, colour }) {

@@ -12,7 +12,7 @@ export function drawWaveform(canvas, buffer, colour) {
 
   const tick = TICKS_S.find((seconds) => buffer.duration / seconds < 5);
   context.font = `9.5px ${getComputedStyle(canvas).fontFamily}`;
-  for (let seconds = tick; seconds < 0.9 * buffer.duration; seconds += tick) {
+  for (let seconds = tick; seconds < (1 - 44 / width) * buffer.duration; seconds += tick) {
     const x = Math.round((seconds / buffer.duration) * width);
     context.fillStyle = "#ffffff10";
     context.fillRect(x, 0, 1, height);
