@@ -30,14 +30,14 @@ class Loop(BaseModel):
     """Each pad's steps (0 off, 1 soft, 2 hard), the beats a minute, and the swing in percent."""
 
     steps: dict[Name, Lane] | None = None
-    tempo: int = Field(104, ge=40, le=240)
-    swing: int = Field(50, ge=50, le=75)
+    tempo: int = Field(default=104, ge=40, le=240)
+    swing: int = Field(default=50, ge=50, le=75)
 
 
 class Setup(BaseModel):
     """What the page can change."""
 
-    pads: dict[Name, Pad] = Field({}, max_length=MOST_PADS)
+    pads: dict[Name, Pad] = Field(default={}, max_length=MOST_PADS)
     loop: Loop = Loop()
 
 

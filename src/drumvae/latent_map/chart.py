@@ -105,6 +105,7 @@ class LatentMap:
 def _members(latents: Latents) -> list[tuple[str | None, np.ndarray]]:
     """Each island's class and rows. Every drum gets a dot before any gets a second."""
     labels = np.array(latents.labels, dtype=object)
+    members: list[tuple[str | None, np.ndarray]]
     members = [(label, np.flatnonzero(labels == label)) for label in latents.classes]
     unnamed = np.flatnonzero([not label for label in latents.labels])
     if len(unnamed):

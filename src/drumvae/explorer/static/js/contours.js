@@ -37,7 +37,12 @@ export function contours(points, width, levels) {
 
 /** Where a level crosses the sides of one cell, in pairs. */
 function crossings(heights, row, column, level) {
-  const corners = [[column, row], [column + 1, row], [column + 1, row + 1], [column, row + 1]];
+  const corners = [
+    [column, row],
+    [column + 1, row],
+    [column + 1, row + 1],
+    [column, row + 1],
+  ];
   const above = corners.map(([x, y]) => Math.log((heights[y][x] + 1e-9) / level));
   return corners.flatMap(([x, y], n) => {
     const next = (n + 1) % 4;

@@ -20,7 +20,9 @@ async function open(files, pad, mostMb) {
       toast(`Cannot use ${file.name}: larger than the limit of ${mostMb} MB.`);
       continue;
     }
-    audition(() => fetchSound("POST", `upload?name=${encodeURIComponent(file.name)}`, file), { pad });
+    audition(() => fetchSound("POST", `upload?name=${encodeURIComponent(file.name)}`, file), {
+      pad,
+    });
     await settle();
     pad = null;
   }

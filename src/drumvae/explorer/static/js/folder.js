@@ -8,7 +8,13 @@ const POLL_MS = 500;
 
 export async function followFolder(name) {
   for (;;) {
-    const { samples: placed, total, skipped, problem, done } = await ask("GET", `folder/${samples.length}`);
+    const {
+      samples: placed,
+      total,
+      skipped,
+      problem,
+      done,
+    } = await ask("GET", `folder/${samples.length}`);
     samples.push(...placed);
     if (placed.length) redraw();
     $("layers").hidden = !samples.length;

@@ -17,7 +17,9 @@ const snapshot = () =>
 export async function showKit(pads) {
   const held = new Map(kit.pads.map((pad) => [pad.card?.id, pad.buffer]));
   const bufferOf = async (card) => card && (held.get(card.id) ?? (await soundOf(card)).buffer);
-  kit.pads = await Promise.all(pads.map(async (pad) => ({ ...pad, buffer: await bufferOf(pad.card) })));
+  kit.pads = await Promise.all(
+    pads.map(async (pad) => ({ ...pad, buffer: await bufferOf(pad.card) })),
+  );
   $("undo").disabled = !undoable.length;
   kit.dispatchEvent(new Event("change"));
 }
@@ -56,9 +58,12 @@ export function undo() {
 export function target() {
   if (!current.sound) return undefined;
   const { card } = current.sound;
-  const miss = (pad) => Math.abs(Math.log((pad.card?.controls.decay_s ?? 1) / card.controls.decay_s));
+  const miss = (pad) =>
+    Math.abs(Math.log((pad.card?.controls.decay_s ?? 1) / card.controls.decay_s));
   const fits = ({ name, card: own }) =>
-    card.label ? name === card.label || name.startsWith(`${card.label}_`) : own?.island === card.island;
+    card.label
+      ? name === card.label || name.startsWith(`${card.label}_`)
+      : own?.island === card.island;
   return (
     kit.pads.find((pad) => pad.name === current.pad) ??
     kit.pads.filter(fits).sort((one, other) => miss(one) - miss(other))[0] ??

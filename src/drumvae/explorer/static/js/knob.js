@@ -18,10 +18,23 @@ export class Knob {
     this.needle = vector("path", { d: "M24 12v7", class: "needle" });
     this.readout = element("output");
     const cap = vector("circle", { cx: 24, cy: 24, r: 15 });
-    const dial = vector("svg", { viewBox: "0 0 48 44" }, vector("path", track), this.arc, cap, this.needle);
+    const dial = vector(
+      "svg",
+      { viewBox: "0 0 48 44" },
+      vector("path", track),
+      this.arc,
+      cap,
+      this.needle,
+    );
     this.node = element(
       "div",
-      { className: "knob", tabIndex: 0, role: "slider", ariaLabel: label, title: "Double-click to reset" },
+      {
+        className: "knob",
+        tabIndex: 0,
+        role: "slider",
+        ariaLabel: label,
+        title: "Double-click to reset",
+      },
       element("span", { textContent: label }),
       dial,
       this.readout,

@@ -27,7 +27,8 @@ let loop = { steps: null };
 let timer, step, stepTime, brush;
 
 const save = () => change("PATCH", "session", { loop });
-const laneOf = (name) => (Object.hasOwn(loop.steps, name) ? loop.steps[name] : Array(STEPS).fill(0));
+const laneOf = (name) =>
+  Object.hasOwn(loop.steps, name) ? loop.steps[name] : Array(STEPS).fill(0);
 
 export function showLoop(saved) {
   loop = { ...saved, steps: saved.steps ?? loop.steps };
@@ -69,7 +70,12 @@ function buildLane(pad) {
     set(laneOf(pad.name)[place]);
     return cell;
   });
-  const lane = element("div", { className: "lane" }, element("span", {}, wording(pad.name)), ...cells);
+  const lane = element(
+    "div",
+    { className: "lane" },
+    element("span", {}, wording(pad.name)),
+    ...cells,
+  );
   lane.style.setProperty("--colour", colourOf(pad.card));
   return lane;
 }

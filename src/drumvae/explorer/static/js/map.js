@@ -101,7 +101,10 @@ function step(event) {
   if (!(event.key in ARROWS)) return;
   event.preventDefault();
   const from = marked ? view.toScreen(marked) : view.middle;
-  hear(from.map((value, n) => value + ARROW_PX * ARROWS[event.key][n]), false);
+  hear(
+    from.map((value, n) => value + ARROW_PX * ARROWS[event.key][n]),
+    false,
+  );
 }
 
 function hear(anywhere, snaps = true) {
@@ -128,7 +131,11 @@ function sampleNear(spot) {
 
 function put(node, at) {
   node.hidden = !at;
-  if (at) node.style.translate = view.toScreen(at).map((value) => `${value}px`).join(" ");
+  if (at)
+    node.style.translate = view
+      .toScreen(at)
+      .map((value) => `${value}px`)
+      .join(" ");
 }
 
 function name(sample) {
@@ -143,7 +150,10 @@ function mark(at) {
 function follow() {
   const { card } = current.sound;
   $("marker").style.setProperty("--colour", colourOf(card));
-  $("marker").animate({ scale: [1, 3.5], opacity: [1, 0] }, { duration: 450, pseudoElement: "::after" });
+  $("marker").animate(
+    { scale: [1, 3.5], opacity: [1, 0] },
+    { duration: 450, pseudoElement: "::after" },
+  );
   // A retrained model has another map, on which an old sound's point means nothing.
   if (!pointers.size) mark(card.hash === hash ? card.at : null);
 }

@@ -14,7 +14,8 @@ function receive({ data: [status, note, velocity] }) {
 }
 
 $("midi").onclick = async () => {
-  if (!navigator.requestMIDIAccess) return toast("This browser has no MIDI. Chrome, Edge and Firefox do.");
+  if (!navigator.requestMIDIAccess)
+    return toast("This browser has no MIDI. Chrome, Edge and Firefox do.");
   const access = await navigator.requestMIDIAccess().catch(() => {
     throw new Error("The browser did not allow MIDI. Allow it in this page's site settings.");
   });

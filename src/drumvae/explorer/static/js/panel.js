@@ -3,16 +3,22 @@
 import { ask, wavUrl } from "./api.js";
 import { fetchSound } from "./audio.js";
 import { audition, choose, current, replay, settle } from "./current.js";
-import { $, busy } from "./dom.js";
+import { $, busy, clamp } from "./dom.js";
 import { Knob } from "./knob.js";
 import { colourOf, midiOf, noteName, time, titleOf, wording } from "./looks.js";
 import { carry, highlight, tile } from "./tile.js";
 import { drawWaveform } from "./waveform.js";
 
 const same = (value) => value;
-const percent = { step: 0.02, toKnob: same, fromKnob: same, format: (v) => `${Math.round(100 * v)}` };
+const percent = {
+  step: 0.02,
+  toKnob: same,
+  fromKnob: same,
+  format: (v) => `${Math.round(100 * v)}`,
+};
 
-// Pitch turns in semitones and decay in octaves, so that equal turns sound equal.
+// Pitch turns in semitones and decay in octaves, so that equal turns sound equal. Their ranges stay
+// within what the controls take: A0 to A6, and 31 ms to 8 s.
 const CONTROLS = {
   pitch: {
     label: "Pitch",
@@ -20,7 +26,7 @@ const CONTROLS = {
     toKnob: midiOf,
     fromKnob: noteName,
     format: noteName,
-    range: (own) => [Math.round(own) - 12, Math.round(own) + 12],
+    range: (own) => [-12, 12].map((way) => clamp(Math.round(own) + way, 21, 93)),
   },
   decay_s: {
     label: "Decay",
@@ -28,7 +34,7 @@ const CONTROLS = {
     toKnob: Math.log2,
     fromKnob: (value) => +(2 ** value).toPrecision(3),
     format: (value) => time(2 ** value),
-    range: (own) => [own - 2, own + 1],
+    range: (own) => [clamp(own - 2, -5, 2), clamp(own + 1, -4, 3)],
   },
   brightness: { label: "Bright", ...percent, range: () => [0, 1] },
   punch: { label: "Punch", ...percent, range: () => [0, 1] },
@@ -36,7 +42,8 @@ const CONTROLS = {
 
 const canvas = $("wave").querySelector("canvas");
 const knobs = Object.entries(CONTROLS).map(([name, control]) => {
-  const knob = new Knob({ ...control, turn: (value) => edit(name, value), done: settle });
+  const done = () => settle().then(showKnobs);
+  const knob = new Knob({ ...control, turn: (value) => edit(name, value), done });
   $("knobs").append(knob.node);
   return { name, control, knob };
 });
@@ -45,7 +52,9 @@ function edit(name, value) {
   const { base, pad } = current;
   const settings = { ...current.settings, [name]: value };
   const given = Object.entries(settings).filter(([, own]) => own !== undefined);
-  const controls = Object.fromEntries(given.map(([key, own]) => [key, CONTROLS[key].fromKnob(own)]));
+  const controls = Object.fromEntries(
+    given.map(([key, own]) => [key, CONTROLS[key].fromKnob(own)]),
+  );
   audition(() => fetchSound("POST", "edit", { id: base.id, controls }), { base, settings, pad });
 }
 
@@ -59,8 +68,22 @@ function redraw() {
   if (current.sound) drawWaveform(canvas, current.sound.buffer, colourOf(current.sound.card));
 }
 
+function showKnobs() {
+  const { sound, base, settings } = current;
+  for (const { name, control, knob } of knobs) {
+    const natural = base.controls[name];
+    if (natural === null) {
+      knob.show(null);
+      continue;
+    }
+    const [low, high] = control.range(control.toKnob(natural));
+    const value = settings[name] ?? control.toKnob(sound.card.controls[name] ?? natural);
+    knob.show({ value, low, high, set: settings[name] !== undefined });
+  }
+}
+
 current.addEventListener("change", () => {
-  const { sound: { card }, base, settings } = current;
+  const { card } = current.sound;
   $("sound").inert = false;
   $("sound").style.setProperty("--colour", colourOf(card));
   $("name").textContent = $("name").title = titleOf(card);
@@ -69,16 +92,7 @@ current.addEventListener("change", () => {
   $("download").href = wavUrl(card);
   highlight($("variations"), card);
   redraw();
-  for (const { name, control, knob } of knobs) {
-    const natural = base.controls[name];
-    if (natural === null) {
-      knob.show(null);
-      continue;
-    }
-    const [low, high] = control.range(control.toKnob(natural));
-    const value = settings[name] ?? control.toKnob(card.controls[name] ?? natural);
-    knob.show({ value, low, high, set: settings[name] !== undefined });
-  }
+  showKnobs();
 });
 
 current.addEventListener("play", () => {

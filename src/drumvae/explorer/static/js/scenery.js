@@ -4,7 +4,12 @@ import { contours } from "./contours.js";
 import { clamp, pen } from "./dom.js";
 import { colourOf, wording } from "./looks.js";
 
-const SHORE = [[0.015, 0.1], [0.25, 0.2], [1.6, 0.42]]; // each line's height and strength
+const SHORE = [
+  [0.015, 0.1],
+  [0.25, 0.2],
+  [1.6, 0.42],
+]; // each line's height and strength
+const CROWD = 500; // samples, behind which the islands' own dots have faded most
 const SEA = "#0c0d11";
 
 /** Work out once what each island needs to be drawn. */
@@ -21,14 +26,18 @@ export function survey(islands) {
     ...discs[n],
     spacing,
     colour: colourOf({ island: n }),
-    lines: contours(island.points, 1.25 * spacing, SHORE.map(([height]) => height)),
+    lines: contours(
+      island.points,
+      1.25 * spacing,
+      SHORE.map(([height]) => height),
+    ),
   }));
 }
 
 export function draw(canvas, view, islands, samples, layers) {
   const { context, width, height } = pen(canvas);
-  const faded = layers === "own" || (layers === "both" && samples.length > 0);
-  for (const island of islands) drawIsland(context, view, island, faded ? 0.4 : 0.95);
+  const crowd = { new: 0, both: Math.min(samples.length / CROWD, 1), own: 1 }[layers];
+  for (const island of islands) drawIsland(context, view, island, 0.95 - 0.65 * crowd);
   if (layers !== "new") drawSamples(context, view, samples, width, height);
   for (const island of islands) drawName(context, view, island);
 }
@@ -79,7 +88,7 @@ function drawSamples(context, view, samples, width, height) {
   }
 }
 
-function drawName(context, view, { label, points, centre, colour }) {
+function drawName(context, view, { label, points, centre, radius, colour }) {
   if (!label) return;
   const [x, top] = view.toScreen([centre[0], Math.max(...points.map(([, y]) => y))]);
   Object.assign(context, {
@@ -92,6 +101,7 @@ function drawName(context, view, { label, points, centre, colour }) {
     fillStyle: colour,
   });
   const text = wording(label).toUpperCase();
-  context.strokeText(text, x, top - 9);
-  context.fillText(text, x, top - 9);
+  const room = 2 * radius * view.scale[0] + 30;
+  context.strokeText(text, x, top - 9, room);
+  context.fillText(text, x, top - 9, room);
 }
