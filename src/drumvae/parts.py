@@ -50,3 +50,9 @@ def within(name: str, value: N, low: N, high: N) -> N:
             f"{name} must be a {'whole ' * whole}number from {low} to {high}, not {value!r}."
         )
     return value
+
+
+def constants(module: nn.Module, **tensors: Tensor) -> None:
+    """Give a module tensors that move with it between devices but are not saved."""
+    for name, tensor in tensors.items():
+        module.register_buffer(name, tensor, persistent=False)
