@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from drumvae.errors import ArgumentError
 from drumvae.plots import canvas
@@ -31,15 +31,15 @@ def loss_curves(history: Sequence[Mapping[str, float]], *, ax: Axes | None = Non
         np.array([row.get(key) for row in history], float)
         for key in ("epoch", "train", "validation")
     )
-    axes.plot(epochs, train, label="training")
+    axes.plot(epochs, train, ".-", markersize=3, label="training")
     if np.isfinite(validation).any():
         best = np.nanargmin(validation)
-        axes.plot(epochs, validation, label="validation")
+        axes.plot(epochs, validation, ".-", markersize=3, label="validation")
         axes.plot(epochs[best], validation[best], "ko", label=f"best: {validation[best]:.4g}")
     if train.min() > 0 and train.max() > 5 * train.min():
         axes.set_yscale("log")
     axes.set(xlabel="epoch", ylabel="loss")
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.legend()
     return figure
 
@@ -69,6 +69,7 @@ def durations(library: "Library", *, ax: Axes | None = None) -> Figure:
         axes.vlines(np.median(values), row - 0.4, row + 0.4, color="black")
     axes.set_yticks(range(len(by_class)), [canvas.plain(name) for name in by_class])
     axes.set(xscale="log", xlabel="duration (s)")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.yaxis.set_inverted(True)
