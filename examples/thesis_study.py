@@ -25,7 +25,7 @@ SAMPLERS = ("unconditioned", "global", "class")
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("-o", "--output", type=click.Path(path_type=Path), default="study")
 @click.option("--bundled", is_flag=True, help="Use the bundled weights instead of training.")
-@click.option("--toy", is_flag=True, help="Only try the script out: tiny, one epoch, PCA.")
+@click.option("--toy", is_flag=True, help="Only try the script out: one model, one epoch, PCA.")
 def main(folder: Path, output: Path, bundled: bool, toy: bool) -> None:
     library = data.scan(folder)
     library.check()
@@ -34,7 +34,7 @@ def main(folder: Path, output: Path, bundled: bool, toy: bool) -> None:
     methods = ["pca"] if toy else ["pca", "tsne", *(["umap"] if find_spec("umap") else [])]
     models = {}
     for name, preset in PRESETS.items():
-        if toy and not name.startswith("tiny"):
+        if toy and name != "tiny-cvae":
             continue
         if bundled:
             models[name] = DrumVAE.from_pretrained(name, sampler="class")

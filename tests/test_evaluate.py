@@ -133,5 +133,5 @@ def test_the_thesis_study_runs_at_toy_size(folder, tmp_path):
     result = CliRunner().invoke(study, [str(folder), "--toy", "-o", str(tmp_path / "study")])
     assert result.exit_code == 0, result.output
     distances = result.output.partition("all classes as one")[2]
-    assert len(re.findall(r"[\d.]+ \([\d.]+ to [\d.]+\)", distances)) == 2 * 3
-    assert (tmp_path / "study" / "tiny-cae-pca-3d.png").stat().st_size > 10_000
+    assert len(re.findall(r"[\d.]+ \([\d.]+ to [\d.]+\)", distances)) == 3
+    assert (tmp_path / "study" / "tiny-cvae-pca-3d.png").stat().st_size > 10_000
