@@ -36,7 +36,7 @@ def pitch_hz(audio: np.ndarray, sample_rate: int) -> float:
     The result is NaN when no partial between 25 Hz and 2 kHz holds 40% of the body's energy
     for two cycles.
     """
-    hz, share = strongest_partial(audio, sample_rate)
+    hz, share = strongest_partial(audio, sample_rate, cycles=_MIN_CYCLES)
     return hz if share >= _MIN_TONE_SHARE else math.nan
 
 
@@ -73,8 +73,13 @@ def loudness(audio: np.ndarray, sample_rate: int, *, span_s: float = 0.4) -> flo
     return math.sqrt(power @ (rumble * presence) + _TINY)
 
 
-def strongest_partial(audio: np.ndarray, sample_rate: int) -> tuple[float, float]:
-    """Return the body's strongest partial in Hz and its share of the energy, or NaN and 0."""
+def strongest_partial(
+    audio: np.ndarray, sample_rate: int, *, cycles: float = 1.0
+) -> tuple[float, float]:
+    """Return the body's strongest partial in Hz and its share of the body's energy.
+
+    The result is NaN and 0 if the body is shorter than that many ``cycles`` of it.
+    """
     start, end = (round(s * sample_rate) for s in fall_times_s(audio, sample_rate, BODY_DB))
     body = audio[start:end]
     factor = max(1, int(sample_rate / (4 * _PITCH_RANGE_HZ[1])))
@@ -96,7 +101,7 @@ def strongest_partial(audio: np.ndarray, sample_rate: int) -> tuple[float, float
     reach = math.ceil(max(2 * size / count, 0.06 * peak))  # the window's main lobe, or a semitone
     tone = 2 * power[max(0, peak - reach) : peak + reach + 1].sum() / size
     total = np.einsum("ij,ij->i", blocks, blocks) @ window**2 / factor
-    if hz * len(body) / sample_rate < _MIN_CYCLES:
+    if hz * len(body) / sample_rate < cycles:
         return math.nan, 0.0
     return float(hz), float(tone / total)
 

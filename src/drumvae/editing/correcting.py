@@ -7,6 +7,7 @@ import numpy as np
 
 from drumvae import measures
 from drumvae.editing import filtering, timing, tuning
+from drumvae.measures import DECAY_DB
 
 Measures = Mapping[str, float]
 
@@ -14,12 +15,15 @@ Measures = Mapping[str, float]
 TOLERANCES = {"pitch_hz": 5 / 1200, "decay_s": 0.07, "centroid_hz": 0.03, "punch_db": 0.3}
 
 _PASSES = 4
-_OVERSTRETCH = 1.03  # damping then takes off the rest, more exactly
+_OVERSTRETCH = 1.12  # damping then takes off the rest, more exactly
 _HOLDING_SLACK = 2  # times the tolerance, for a measure that was not asked for
 _MOST_TILT_DB = 14.0  # per octave
 _TILT_OCTAVES = (-1.5, 1.5)  # around the centroid
 _ATTACK_S = (0.014, 0.026)
 _MOST_ATTACK_DB = 30.0
+_GENTLE_FROM_S = 0.15
+_FIRM_SLOPE = 1.3  # times that of an exponential decay
+_MOST_LIFT_DB = 6.0
 _SILENT_DB = 120.0
 _MOST_HOLDING_DB = 6.0
 _ROUNDS = 5
@@ -42,16 +46,17 @@ def corrected(
     missed = dict(targets)
     for _ in range(_PASSES):
         if "pitch_hz" in missed:
-            audio = tuning.tuned(audio, rate, goals["pitch_hz"])
+            if (tuned := tuning.tuned(audio, rate, goals["pitch_hz"])) is None:
+                return audio, {"pitch_hz": math.nan}
+            audio = tuned
         audio = _tilted(audio, rate, goals["centroid_hz"], "centroid_hz" in targets)
-        audio = _enveloped(audio, rate, goals, "punch_db" in targets)
-        slack = 1 if "decay_s" in targets else _HOLDING_SLACK
-        if (
-            math.log2(goals["decay_s"] / measures.decay_s(timing.mono(audio), rate))
-            > slack * TOLERANCES["decay_s"]
-        ):
+        audio = _enveloped(audio, rate, goals, targets)
+        short = math.log2(goals["decay_s"] / measures.decay_s(timing.mono(audio), rate))
+        if short > TOLERANCES["decay_s"] * (0.5 if "decay_s" in targets else _HOLDING_SLACK):
             audio = timing.stretched(audio, rate, _OVERSTRETCH * goals["decay_s"])
-            audio = _enveloped(audio, rate, goals, "punch_db" in targets)
+            audio = _enveloped(audio, rate, goals, targets)
+        if "pitch_hz" in targets:
+            audio = tuning.steadied(audio, rate, goals["pitch_hz"])
         if not (missed := misses(timing.mono(audio), rate, targets)):
             break
     return audio, missed
@@ -62,7 +67,7 @@ def with_decay(audio: np.ndarray, rate: int, decay_s: float) -> np.ndarray:
     if decay_s > _OVERSTRETCH * measures.decay_s(timing.mono(audio), rate):
         audio = timing.stretched(audio, rate, _OVERSTRETCH * decay_s)
     amplitude, slow_rate = measures.envelope(timing.mono(audio), rate)
-    gain = _damping(np.append(amplitude, 0), slow_rate, decay_s)
+    gain = _damping(np.append(amplitude, 0), slow_rate, decay_s, firm=False)
     return audio * timing.ramps(gain, round(rate / slow_rate), audio.shape[-1])
 
 
@@ -74,16 +79,16 @@ def misses(audio: np.ndarray, rate: int, targets: Measures) -> dict[str, float]:
     }
 
 
-def _enveloped(audio: np.ndarray, rate: int, goals: Measures, punch_asked: bool) -> np.ndarray:
+def _enveloped(audio: np.ndarray, rate: int, goals: Measures, targets: Measures) -> np.ndarray:
     """Set decay and punch together, by a gain on the attack and a damping of the tail."""
     amplitude, slow_rate = measures.envelope(timing.mono(audio), rate)
     amplitude = np.append(amplitude, 0)
     attack = np.interp(np.arange(len(amplitude)) / slow_rate, _ATTACK_S, [1, 0])
-    most_db = _MOST_ATTACK_DB if punch_asked else _MOST_HOLDING_DB
+    most_db = _MOST_ATTACK_DB if "punch_db" in targets else _MOST_HOLDING_DB
     attack_db, tail = 0.0, np.ones(1)
     for _ in range(_ROUNDS):
         struck = amplitude * 10 ** (attack_db * attack / 20) if attack_db else amplitude
-        tail = _damping(struck, slow_rate, goals["decay_s"])
+        tail = _damping(struck, slow_rate, goals["decay_s"], firm="decay_s" in targets)
         error_db = goals["punch_db"] - measures.punch_db(struck * tail, slow_rate)
         step_db = min(max(attack_db + error_db, -most_db), most_db) - attack_db
         if abs(step_db) < TOLERANCES["punch_db"] / 3:
@@ -93,24 +98,28 @@ def _enveloped(audio: np.ndarray, rate: int, goals: Measures, punch_asked: bool)
     return audio * timing.ramps(gain, round(rate / slow_rate), audio.shape[-1])
 
 
-def _damping(amplitude: np.ndarray, rate: float, decay_s: float) -> np.ndarray:
-    """The gain that runs an envelope through its own shape ever faster, to end at ``decay_s``."""
+def _damping(amplitude: np.ndarray, rate: float, decay_s: float, *, firm: bool) -> np.ndarray:
+    """The gain that runs an envelope through its own shape ever faster, to end at ``decay_s``.
+
+    If ``firm``, a tail that lingers around 40 dB down is made to pass that level decisively.
+    """
     seconds, fallen_db = measures.fall_curve(amplitude, rate)
-    excess_s = np.interp(measures.DECAY_DB, fallen_db, seconds) - decay_s
-    if excess_s < 0.01 * decay_s:
+    excess_s = np.interp(DECAY_DB, fallen_db, seconds) - decay_s
+    if excess_s < (-0.05 if firm else 0.01) * decay_s:
         return np.ones(1)
-    ahead = seconds + excess_s * (seconds / decay_s) ** 2
-    fallen_db = np.minimum(fallen_db, _SILENT_DB)
+    along, fallen_db = seconds / decay_s, np.minimum(fallen_db, _SILENT_DB)
+    # Starting gently leaves the punch alone, but would turn a very short sound into a gate.
+    ahead = seconds + max(excess_s, 0) * along ** min(1 + decay_s / _GENTLE_FROM_S, 2)
     loss_db = np.maximum.accumulate(np.interp(ahead, seconds, fallen_db) - fallen_db)
-    loss_db = timing.smoothed(loss_db, round(max(decay_s / 6, 0.01) * rate))
-    # The level at a time is that of the window after it, whose weight lies this much later.
-    loss_db = np.interp(seconds - min(0.008, decay_s / 10), seconds, loss_db - loss_db[0])
+    if firm:
+        lacking_db = DECAY_DB * (1 + _FIRM_SLOPE * (along - 1)) - fallen_db - loss_db
+        most_lift_db = np.interp(along, [0.3, 0.7, 1], [0, _MOST_LIFT_DB, _MOST_LIFT_DB])
+        loss_db += np.where(along < 1, lacking_db.clip(-most_lift_db, 0), lacking_db.clip(0))
+    loss_db = timing.smoothed(loss_db, round(decay_s / 6 * rate))
     for _ in range(2):
-        reached_db = np.interp(
-            decay_s, *measures.fall_curve(amplitude * 10 ** (-loss_db / 20), rate)
-        )
-        at_end_db = np.interp(decay_s, seconds, loss_db) + 1e-3
-        loss_db *= np.clip(1 + (measures.DECAY_DB - reached_db) / at_end_db, 0.5, 2)
+        curve = measures.fall_curve(amplitude * 10 ** (-loss_db / 20), rate)
+        lacking_db = max(DECAY_DB - np.interp(decay_s, *curve), -_MOST_LIFT_DB)
+        loss_db += lacking_db * np.minimum(along, 1) ** 2
     return 10 ** (-loss_db / 20)
 
 

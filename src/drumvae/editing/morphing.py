@@ -1,7 +1,7 @@
 """From one recording to another.
 
-At each step both are brought to the pitch and the decay that lie between theirs, and mixed. The mix
-is then equalised to the spectrum that the model puts between them, and set to its loudness.
+At each step both are brought to a pitch and a decay between theirs, and mixed. The mix is then
+equalised to a spectrum between theirs, bent as the model's own path from one to the other bends.
 """
 
 import math
@@ -10,15 +10,19 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from drumvae import measures, seeds
+from drumvae import dsp, measures, seeds
 from drumvae.editing import correcting, records, timing, tuning
-from drumvae.editing.filtering import HZ, Equaliser
+from drumvae.editing.filtering import Equaliser
 from drumvae.editing.sources import FLOOR, Recording, decoded_db
 from drumvae.engine import Engine, Source
 from drumvae.sound import Sound, resample
 
 _SECONDS = torch.tensor([0, 0.012, 0.03, 0.06, 0.1, 0.16, 0.25, 0.4, 0.6, 0.9, 1.3, 2, 3])
-P = dict(bend=0.0, decay=1, lock=1, eq=1, up=9.0, down=30.0, fix=1, wide=1.2)
+_GAIN_RANGE_DB = (-30.0, 9.0)
+_PITCHED_SHARE = 0.25
+_EVEN = np.linspace(0, 1, 8)  # where the path is tried, to find how fast it changes
+_EVENING_ROUNDS = 2
+_LIMITING_ROUNDS = 8
 
 
 def morph(
@@ -37,79 +41,103 @@ def morph(
     path = _Path(engine, ends)
 
     def made(index: int) -> Sound:
-        if index in (0, steps - 1):
-            end = ends[index > 0].sound
-            return Sound(end.audio.copy(), end.sample_rate, "morph", record.info(index))
-        return Sound(path.at(index / (steps - 1)).T, path.rate, "morph", record.info(index))
+        if 0 < index < steps - 1:
+            return Sound(path.step(index / (steps - 1)).T, path.rate, "morph", record.info(index))
+        end = ends[index > 0].sound
+        return Sound(end.audio.copy(), end.sample_rate, "morph", record.info(index))
 
     return map(made, indices)
 
 
 class _Path:
     def __init__(self, engine: Engine, ends: tuple[Recording, Recording]) -> None:
-        self.engine, self.ends = engine, ends
-        self.rate = rate = max(end.rate for end in ends)
+        self.engine, self.rate = engine, (rate := max(end.rate for end in ends))
+        channels = max(end.audio.shape[:-1] for end in ends)
         self.audio = [resample(end.audio.T, end.rate, rate).T for end in ends]
-        if self.audio[0].shape[:-1] != self.audio[1].shape[:-1]:
-            most = max(end.audio.shape[:-1] for end in ends)
-            self.audio = [
-                one if one.shape[:-1] == most else np.tile(timing.mono(one), (*most, 1))
-                for one in self.audio
-            ]
-        self.pitches = np.array([measures.pitch_hz(timing.mono(one), rate) for one in self.audio])
-        self.decays = np.array([measures.decay_s(timing.mono(one), rate) for one in self.audio])
-        self.loudness = np.array([_loudness(one, rate) for one in self.audio])
-        self.lengths = np.array([one.shape[-1] for one in self.audio])
-        self.leads = np.array([end.lead.shape[-1] * rate / end.rate for end in ends])
+        heard = [timing.mono(audio) for audio in self.audio]
+        self.audio = [
+            audio if audio.shape[:-1] == channels else np.tile(one, (*channels, 1))
+            for audio, one in zip(self.audio, heard, strict=True)
+        ]
+        hz, shares = np.array([measures.strongest_partial(one, rate) for one in heard]).T
+        self.pitches_hz = hz if shares.min() > _PITCHED_SHARE else None
+        self.decays_s = np.array([measures.decay_s(one, rate) for one in heard])
+        self.lengths = np.array([len(one) for one in heard])
+        self.loudness = np.array([_loudness(audio, rate) for audio in self.audio])
+        self.leads = [end.lead.shape[-1] * rate / end.rate for end in ends]
+        self.ceiling = min(max(0.99, *(end.peak for end in ends)), 1)
         self.latents = torch.stack([end.latent for end in ends])
         self.levels_db = decoded_db(engine, self.latents, _SECONDS)
+        self.places = _EVEN
+        for _ in range(_EVENING_ROUNDS):
+            self.places = self._evened()
 
-    def at(self, place: float) -> np.ndarray:
-        """The sound that lies ``place`` of the way along."""
-        rate, shares = self.rate, np.array([1 - place, place])
-        hz, decay_s, loudness, length = (
-            float(np.prod(values**shares))
-            for values in (self.pitches, self.decays, self.loudness, self.lengths)
-        )
-        pair = []
-        for audio, own_hz in zip(self.audio, self.pitches, strict=True):
-            if not math.isnan(hz):
-                audio = timing.sped(audio, rate, hz / own_hz)
-            if P["decay"]:
-                audio = correcting.with_decay(audio, rate, decay_s)
-            audio = timing.fitted(audio, rate, round(length) if P["decay"] else self.lengths.max())
-            pair.append(audio / _loudness(audio, rate))
-        if not math.isnan(hz) and P["lock"]:
-            pair = tuning.in_step(pair, rate, hz, shares)
-        audio = (
-            self._blend(pair, place)
-            if P["eq"]
-            else pair[0] * math.cos(place * math.pi / 2) + pair[1] * math.sin(place * math.pi / 2)
-        )
-        if P["fix"] and 0.8 < (speed := hz / measures.pitch_hz(timing.mono(audio), rate)) < 1.25:
-            audio = timing.sped(audio, rate, speed)
-        ceiling = min(max(0.99, *(end.peak for end in self.ends)), 1)
-        for _ in range(3):
-            audio = audio * (loudness / _loudness(audio, rate))
-            audio *= timing.limiting(ceiling / (np.abs(np.atleast_2d(audio)).max(0) + 1e-9))
-        lead = np.zeros((*audio.shape[:-1], round(shares @ self.leads)), np.float32)
-        return np.concatenate([lead, timing.fitted(audio, rate, audio.shape[-1])], axis=-1)
+    def step(self, progress: float) -> np.ndarray:
+        """The sound that is heard as lying that share of the way along."""
+        audio = self._hit(progress)
+        lead = np.zeros((*audio.shape[:-1], round(np.interp(progress, [0, 1], self.leads))))
+        return np.concatenate([lead, audio], axis=-1)
 
-    def _blend(self, pair: list[np.ndarray], place: float) -> np.ndarray:
+    def _evened(self) -> np.ndarray:
+        """Move the places until their sounds' spectrograms are about equally far apart."""
+        hits = [self.audio[0], *map(self._hit, _EVEN[1:-1]), self.audio[1]]
+        size = 2 ** round(math.log2(0.023 * self.rate))
+        window, bands = torch.hann_window(size), dsp.mel_filters(self.rate, size, 32).sign()
+        powers = []
+        for hit in hits:
+            audio = timing.fitted(timing.mono(hit), self.rate, self.lengths.max())
+            frames = dsp.frames(torch.from_numpy(audio), size, size // 2)
+            powers.append(dsp.power(torch.fft.rfft(frames * window)) @ bands.T)
+        power = torch.stack(powers)
+        strides = (power + FLOOR * power.max()).log().diff(dim=0).norm(dim=(1, 2)) + 1e-6
+        way = np.cumsum([0, *strides.tolist()])
+        return np.interp(_EVEN * way[-1], way, self.places)
+
+    def _hit(self, progress: float) -> np.ndarray:
+        place = float(np.interp(progress, _EVEN, self.places))
+        audio = self._mixed(self._met(place), place)
+        audio = timing.fitted(audio, self.rate, audio.shape[-1])
+        for _ in range(_LIMITING_ROUNDS):
+            audio *= _between(self.loudness, progress) / _loudness(audio, self.rate)
+            peaks = np.abs(np.atleast_2d(audio)).max(0)
+            if peaks.max() <= self.ceiling:
+                break
+            audio *= timing.limiting(self.ceiling / (peaks + 1e-9))
+        return audio.clip(-self.ceiling, self.ceiling)
+
+    def _met(self, place: float) -> list[np.ndarray]:
+        """The two sounds with one pitch, decay, length, loudness and polarity."""
+        pair, rate, pitches = self.audio, self.rate, self.pitches_hz
+        if pitches is not None:
+            hz = _between(pitches, place)
+            pair = [
+                timing.sped(one, rate, hz / own) for one, own in zip(pair, pitches, strict=True)
+            ]
+        pair = [correcting.with_decay(one, rate, _between(self.decays_s, place)) for one in pair]
+        pair = [timing.fitted(one, rate, round(_between(self.lengths, place))) for one in pair]
+        pair = [one / _loudness(one, rate) for one in pair]
+        if pitches is not None:
+            return tuning.in_step(pair, rate, hz, np.array([1 - place, place]))
+        if np.vdot(*pair) < 0:
+            pair[place < 0.5] *= -1
+        return pair
+
+    def _mixed(self, pair: list[np.ndarray], place: float) -> np.ndarray:
         angle = place * math.pi / 2
         mix = Equaliser(pair[0] * math.cos(angle) + pair[1] * math.sin(angle), self.rate, _SECONDS)
-        first, last = (Equaliser(audio, self.rate, _SECONDS).power() for audio in pair)
-        floor = FLOOR * max(first.max(), last.max())
-        wanted = (first + floor) ** (1 - place) * (last + floor) ** place
-        if P["bend"]:
-            middle = decoded_db(
-                self.engine, self.latents[0].lerp(self.latents[1], place)[None], _SECONDS
-            )[0]
-            bend = middle - self.levels_db[0].lerp(self.levels_db[1], place)
-            bend = bend - (bend * middle).sum() / middle.sum()
-            wanted = wanted * 10 ** (P["bend"] * bend / 10)
-        gains_db = 10 * (wanted / (mix.power() + floor)).log10()
-        return mix(gains_db.clamp(-P["down"], P["up"]))
+        power = torch.stack([Equaliser(one, self.rate, _SECONDS).power() for one in pair])
+        floor = FLOOR * power.max()
+        first_db, last_db = 10 * ((power + floor) / (mix.power() + floor)).log10()
+
+        latent = self.latents[0].lerp(self.latents[1], place)
+        level_db = decoded_db(self.engine, latent[None], _SECONDS)[0]
+        bend_db = level_db - self.levels_db[0].lerp(self.levels_db[1], place)
+        bend_db -= (bend_db * level_db).sum() / (level_db.sum() + 1e-9)
+        return mix((first_db.lerp(last_db, place) + bend_db).clamp(*_GAIN_RANGE_DB))
+
+
+def _between(ends: np.ndarray, place: float) -> float:
+    return float(ends[0] ** (1 - place) * ends[1] ** place)
 
 
 def _loudness(audio: np.ndarray, rate: int) -> float:

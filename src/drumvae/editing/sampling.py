@@ -18,6 +18,7 @@ from drumvae.sound import Sound
 
 # The first draws are only corrected if the change is at most this many times a mild one.
 _PATIENCE = (1.0, 2.0, 3.0, *[math.inf] * 9)
+_HOLDING_ATTEMPTS = 5  # after which the measures that were not asked for are let go
 _MILD_PITCH_OCTAVES = 0.5
 _MILD_LONGER_OCTAVES, _MILD_SHORTER_OCTAVES = 1.0, 2.0
 
@@ -99,16 +100,15 @@ class _Maker:
         """Correct the seed's own sound, or if that is far off, another with its other measures."""
         targets = self.controls.targets(condition.classes)
         own = held = measures.measure(audio, self.rate)
-        if "targets" in self.drawer.supports:
-            goals = {
-                name: value for name, value in {**held, **targets}.items() if not math.isnan(value)
-            }
-            condition = replace(condition, targets=goals)
         missed: dict[str, float] = {}
         for attempt, patience in enumerate(_PATIENCE):
             if attempt:
-                audio = next(self._drawn({index: condition}, attempt))
+                holding = attempt < _HOLDING_ATTEMPTS
+                audio = self._redrawn(
+                    index, condition, {**held, **targets} if holding else targets, attempt
+                )
                 own = measures.measure(audio, self.rate)
+                held = held if holding else own
             if _strain(own, targets) > patience:
                 continue
             speed = held["pitch_hz"] / own["pitch_hz"]
@@ -120,6 +120,14 @@ class _Maker:
                 if not (missed := correcting.misses(audio, self.rate, targets)):
                     return audio
         raise self.controls.shortfall(missed, condition.classes)
+
+    def _redrawn(
+        self, index: int, condition: Condition, goals: Measures, attempt: int
+    ) -> np.ndarray:
+        if "targets" in self.drawer.supports:
+            known = {name: value for name, value in goals.items() if not math.isnan(value)}
+            condition = replace(condition, targets=known)
+        return next(self._drawn({index: condition}, attempt))
 
 
 def _strain(own: Measures, targets: Measures) -> float:

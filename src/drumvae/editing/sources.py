@@ -69,8 +69,12 @@ def decoded_db(engine: Engine, latents: Tensor, seconds: Tensor) -> Tensor:
     power, hz, cells = (values.cpu() for values in view)
     bands = _blur(HZ.log2(), hz.clamp(min=1).log2(), _BLUR_OCTAVES)
     times = _blur((seconds + _EARLIEST_S).log2(), (cells + _EARLIEST_S).log2(), _BLUR_OCTAVES)
-    power = times @ (bands @ power).mT
-    return 10 * (power / (FLOOR * power.amax((1, 2), keepdim=True) + 1e-30) + 1).log10()
+    return over_floor_db(times @ (bands @ power).mT)
+
+
+def over_floor_db(power: Tensor) -> Tensor:
+    """Power [..., seconds, HZ] in dB, levelling off to 0 at the floor."""
+    return 10 * (power / (FLOOR * power.amax((-2, -1), keepdim=True) + 1e-30) + 1).log10()
 
 
 def _blur(centres: Tensor, points: Tensor, width: float) -> Tensor:

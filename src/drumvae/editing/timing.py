@@ -8,13 +8,12 @@ from torch.nn.functional import pad
 from drumvae import dsp, measures, shaping
 from drumvae.sound import resample
 
-TONAL_SHARE = 0.15  # of the body's energy, for a partial to be worth following
-
 _FADE_S = 0.01
 _LIMITER_BLOCK = 64
-_FRAME_S = 0.023
-_FRAME_CYCLES = 4  # of the main partial, which a frame must hold to tell its phase
-_DEEPEST_DB = 70.0
+_FRAME_S = (0.023, 0.1)
+_FRAME_CYCLES = 4  # of the lowest strong partial, for a frame to tell its phase
+_LONGEST_TAIL = 2.0  # times the decay
+_DEEPEST = 1e-8  # of the loudest power
 
 
 def mono(audio: np.ndarray) -> np.ndarray:
@@ -54,10 +53,11 @@ def limiting(allowed: np.ndarray) -> np.ndarray:
 
 def smoothed(values: np.ndarray, width: int) -> np.ndarray:
     """A moving average that narrows at the ends."""
-    index = np.arange(len(values))
-    low, high = np.maximum(index - width // 2, 0), np.minimum(index + width // 2 + 1, len(values))
-    total = np.concatenate([[0], np.cumsum(values)])
-    return (total[high] - total[low]) / (high - low)
+    count = values.shape[-1]
+    low = np.maximum(np.arange(count) - width // 2, 0)
+    high = np.minimum(np.arange(count) + width // 2 + 1, count)
+    total = np.cumsum(np.insert(values, 0, 0, axis=-1), axis=-1)
+    return (total[..., high] - total[..., low]) / (high - low)
 
 
 def sped(audio: np.ndarray, rate: int, speed: float) -> np.ndarray:
@@ -77,6 +77,11 @@ def warped(audio: np.ndarray, positions: np.ndarray) -> np.ndarray:
     )
 
 
+def lengthened(frames: int, rate: int, decay_s: float, wanted: float) -> int:
+    """The ``wanted`` length, as far as a sound of ``frames`` needs it to have that decay."""
+    return round(min(wanted, max(frames, _LONGEST_TAIL * decay_s * rate)))
+
+
 def stretched(audio: np.ndarray, rate: int, decay_s: float) -> np.ndarray:
     """Draw the tail out until the sound has about that decay. The attack and the pitch stay.
 
@@ -84,25 +89,30 @@ def stretched(audio: np.ndarray, rate: int, decay_s: float) -> np.ndarray:
     otherwise each frame would repeat its own piece of it as a flutter.
     """
     heard = mono(audio)
-    hz, share = measures.strongest_partial(heard, rate)
-    frame_s = max(_FRAME_S, _FRAME_CYCLES / hz if share > TONAL_SHARE else 0)
+    hz, spectrum = measures.spectrum(heard, rate)
+    energy = np.cumsum(spectrum**2)
+    frame_s = np.clip(_FRAME_CYCLES / (np.interp(energy[-1] / 4, energy, hz) + 1), *_FRAME_S)
     hop = 2 ** round(np.log2(frame_s * rate / 4))
-    seconds, fallen_db = measures.fall_curve(heard, rate)
-    level = 10 ** (-np.minimum(fallen_db, _DEEPEST_DB) / 20)
-    step = round(rate / measures.envelope(heard[:1], rate)[1])
-
     kept = 3 * hop  # frames centred later than this do not hold the attack
-    now_s = max(float(np.interp(measures.DECAY_DB, fallen_db, seconds)), (kept + hop) / rate)
+    now_s = max(measures.decay_s(heard, rate), (kept + hop) / rate)
     speed = min((now_s * rate - kept) / max(decay_s * rate - kept, 1), 1)
-    frames = round(kept + max(len(heard) - kept, 0) / speed)
+    frames = lengthened(len(heard), rate, decay_s, kept + max(len(heard) - kept, 0) / speed)
 
     def source(position: np.ndarray) -> np.ndarray:
         return np.minimum(position, kept + (position - kept) * speed)
 
     centres = source(np.arange(0, frames + hop, hop)).round().astype(int)
-    slow = _vocoded(torch.tensor(audio / ramps(level, step, len(heard))), centres, hop)
-    slow_level = np.interp(source(np.arange(0, frames, step)) / rate, seconds, level)
-    return slow[..., :frames].numpy() * ramps(slow_level, step, frames)
+    amplitude, slow_rate = measures.envelope(heard, rate)
+    step = round(rate / slow_rate)
+    power = smoothed(amplitude.astype(float) ** 2, 4 * hop // step)
+    level = np.log(power + _DEEPEST * power.max()) / 2
+    slow = _vocoded(torch.tensor(audio / ramps(np.exp(level), step, len(heard))), centres, hop)
+    # The beats and bumps of the decay would become slow swells, so it is put back without them.
+    points = np.arange(len(level)) * step
+    trend = smoothed(level, round(now_s / 3 * slow_rate))
+    level += (trend - level) * np.interp(points, [kept, kept + now_s * rate / 4], [0, 1])
+    level = np.interp(source(np.arange(0, frames, step)), points, level)
+    return slow[..., :frames].numpy() * ramps(np.exp(level), step, frames)
 
 
 def _vocoded(audio: Tensor, centres: np.ndarray, hop: int) -> Tensor:

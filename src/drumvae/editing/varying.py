@@ -4,7 +4,6 @@ The model says how the sound's spectrum would change over time if it were a slig
 drum, and that change is made to the recording itself with an equaliser.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,18 +11,27 @@ import torch
 from torch import Tensor
 
 from drumvae import measures, seeds, shaping
-from drumvae.editing import correcting, records, timing
+from drumvae.editing import correcting, records, timing, tuning
 from drumvae.editing.controls import Controls, number
 from drumvae.editing.filtering import HZ, Equaliser
-from drumvae.editing.sources import Recording, decoded_db
+from drumvae.editing.sources import Recording, decoded_db, over_floor_db
 from drumvae.engine import Engine, Source
 from drumvae.sound import Sound
 
-AMOUNT = 0.3
-
 _SECONDS = torch.tensor([0, 0.008, 0.02, 0.045, 0.09, 0.17, 0.3, 0.5, 0.85, 1.5])
 _ATTACK_KNOTS = 3  # the first 20 ms
-P = dict(db=13.0, step=0.5, pull=0.3, most=2.5, body=1.6, cents=6.0)
+_FULL_CHANGE_DB = 12.0  # on average, at amount 1
+_MOST_CHANGE = 2.5  # times the average
+_LEAST_DUCKED = 0.3
+_HEARD_DB = 20  # above the floor, from where a band counts in full
+
+# A step in the latents is drawn from the spread of the nearer drums of the class, and leans to them.
+_NEAR_SHARE, _STEP, _PULL = 0.3, 0.5, 0.4
+
+# The bands up to here share one gain, or a drum's modes would trade places and its pitch move.
+_BODY_HZ, _BODY_TIMES_PITCH = 220.0, 2.5
+_PURE_SHARE = 0.8
+_PROBE_DB, _MOST_CENTS = 3.0, 3.0
 
 
 def vary(
@@ -31,7 +39,7 @@ def vary(
     indices: range,
     sound: Source,
     *,
-    amount: float = AMOUNT,
+    amount: float,
     seed: int | None = None,
     keep_attack: bool = False,
     label: str | None = None,
@@ -48,12 +56,12 @@ def vary(
     settings = {"amount": amount, "keep_attack": bool(keep_attack), "label": label}
     record = records.Record(engine, "vary", seed, settings | controls.settings, [source.sound])
     base = _controlled(source.audio, source, controls, label)
-    varier = _Varier(engine, base, source, label, keep_attack) if amount else None
+    varier = _Varier(engine, base, source, label) if amount else None
 
     def made(index: int) -> Sound:
         audio = base
         if varier:
-            audio = varier.varied(amount, seeds.derive(seed, index, seeds.EDIT))
+            audio = varier.varied(amount, seeds.derive(seed, index, seeds.EDIT), keep_attack)
             audio = _controlled(audio, source, controls, label)
         audio = np.concatenate([source.lead, audio], axis=-1).T
         return Sound(audio, source.rate, label, record.info(index) | controls.info)
@@ -70,7 +78,9 @@ def _controlled(
     classes = {label: 1.0} if label else {}
     targets, held = controls.targets(classes), measures.measure(timing.mono(audio), source.rate)
     longer = max(targets.get("decay_s", 0) / held["decay_s"], 1)
-    frames = round(audio.shape[-1] * longer)
+    frames = timing.lengthened(
+        audio.shape[-1], source.rate, longer * held["decay_s"], audio.shape[-1] * longer
+    )
     audio, missed = correcting.corrected(audio, source.rate, targets, held)
     if missed:
         raise controls.shortfall(missed, classes)
@@ -80,78 +90,91 @@ def _controlled(
 
 class _Varier:
     def __init__(
-        self,
-        engine: Engine,
-        audio: np.ndarray,
-        source: Recording,
-        label: str | None,
-        keep_attack: bool,
+        self, engine: Engine, audio: np.ndarray, source: Recording, label: str | None
     ) -> None:
-        self.engine, self.source, self.keep_attack = engine, source, keep_attack
+        self.engine, self.source = engine, source
         self.equaliser = Equaliser(audio, source.rate, _SECONDS)
         self.level_db = decoded_db(engine, source.latent[None], _SECONDS)[0]
-        heard = (self.level_db / 20).clamp(max=1) + 1e-3
-        self.weights = heard / heard.sum()
+        self.power = power = self.equaliser.power() / torch.gradient(_SECONDS)[0][:, None]
+        heard = (over_floor_db(power) / _HEARD_DB).clamp(max=1)
+        self.heard = heard / heard.sum()
+        self.body = _Body(timing.mono(audio), source.rate, power)
 
         rows = engine.latents.of(label)
         rows = rows if rows.sum() > 2 else engine.latents.of(None)
         values, weights = engine.latents.values[rows], engine.latents.weights[rows]
-        centre = weights @ values / weights.sum()
-        self.directions = (values - centre) * (weights / weights.sum()).sqrt()[:, None]
-        self.pull = centre - source.latent
+        ranks = (values - source.latent).square().sum(1).argsort(stable=True).argsort()
+        weights = (weights.log() - ranks / (_NEAR_SHARE * len(ranks))).softmax(0)
+        centre = weights @ values
+        self.directions = (values - centre) * weights.sqrt()[:, None]
+        self.pull = _PULL * (centre - source.latent)
 
-        hz, share = measures.strongest_partial(timing.mono(audio), source.rate)
-        self.body = torch.zeros(len(HZ))
-        self.most_damping = 0.0
-        if share > 0.25:
-            self.body = (1 + 2 * (P["body"] * hz / HZ).log2()).clamp(0, 1)
-            self.band = int((HZ / hz).log().abs().argmin())
-            heard_audio = timing.mono(audio)
-            self.end_s = measures.fall_times_s(heard_audio, source.rate, (30,))[0] + 0.01
-            probe = np.exp(
-                np.arange(len(heard_audio), dtype=np.float32)
-                * np.float32(-3 / 8.686 / self.end_s / source.rate)
-            )
-            moved = (
-                correcting.miss(
-                    "pitch_hz", measures.strongest_partial(heard_audio * probe, source.rate)[0], hz
-                )
-                * 1200
-            )
-            self.most_damping = 3 * P["cents"] / (moved + 1e-3)
-
-    def varied(self, amount: float, seed: int) -> np.ndarray:
-        rng = np.random.default_rng(seed)
-        noise = torch.from_numpy(rng.standard_normal(len(self.directions), np.float32))
-        latent = self.source.latent + P["step"] * (noise @ self.directions + P["pull"] * self.pull)
-        change = decoded_db(self.engine, latent[None], _SECONDS)[0] - self.level_db
-        audio = self.equaliser(self._gains_db(change, amount))
-        return self._levelled(audio)
-
-    def _gains_db(self, change: Tensor, amount: float) -> Tensor:
-        change = change - (self.weights * change).sum()
-        for _ in range(2):
-            change = change / ((self.weights * change.abs()).sum() + 1e-6)
-            change = P["most"] * (change / P["most"]).tanh()
-        gains = change * P["db"] * amount
-        if self.body.any():
-            along = (_SECONDS / self.end_s).clamp(max=2)
-            own, weights = (
-                gains[:, self.band],
-                self.weights[:, self.band] / self.weights[:, self.band].sum(),
-            )
-            centred = along - weights @ along
-            damping = (weights @ (centred * own) / (weights @ centred.square() + 1e-6)).clamp(
-                -self.most_damping, self.most_damping
-            )
-            gains = gains.lerp((weights @ own + damping * centred)[:, None], self.body)
-        if self.keep_attack:
-            gains = gains - gains[:_ATTACK_KNOTS].mean(0) * 0
-            gains[:_ATTACK_KNOTS] = 0
-        return gains
-
-    def _levelled(self, audio: np.ndarray) -> np.ndarray:
+    def varied(self, amount: float, seed: int, keep_attack: bool) -> np.ndarray:
+        noise = np.random.default_rng(seed).standard_normal(len(self.directions), np.float32)
+        latent = self.source.latent + _STEP * (
+            torch.from_numpy(noise) @ self.directions + self.pull
+        )
+        change_db = decoded_db(self.engine, latent[None], _SECONDS)[0] - self.level_db
+        gains_db = self.body.spared(amount * _FULL_CHANGE_DB * self._standard(change_db))
         peak = min(self.source.peak, 1)
-        if not self.keep_attack:
+        if not keep_attack:
+            audio = self._filtered(gains_db)
             return audio * (peak / np.abs(audio).max())
-        return audio
+        attack = self.power[:_ATTACK_KNOTS]
+        gains_db -= (gains_db[:_ATTACK_KNOTS] * attack).sum() / attack.sum()
+        gains_db[:_ATTACK_KNOTS] = 0
+        return self._ducked(self._filtered(gains_db), peak)
+
+    def _filtered(self, gains_db: Tensor) -> np.ndarray:
+        audio = self.equaliser(gains_db)
+        return timing.fitted(audio, self.source.rate, audio.shape[-1])
+
+    def _standard(self, change_db: Tensor) -> Tensor:
+        """Scale a change to be 1 on average where it is heard, whatever the model and the class."""
+        change = change_db
+        for _ in range(2):
+            spared = self.body.spared(change)
+            mean = (self.heard * spared).sum()
+            change = (change - mean) / ((self.heard * (spared - mean).abs()).sum() + 1e-6)
+            change = change.clamp(-_MOST_CHANGE, _MOST_CHANGE)
+        return change
+
+    def _ducked(self, audio: np.ndarray, peak: float) -> np.ndarray:
+        """Turn what follows the attack down, if that is needed to stay within ``peak``."""
+        ramp_s = _SECONDS[_ATTACK_KNOTS - 1 : _ATTACK_KNOTS + 1]
+        tail = np.interp(np.arange(audio.shape[-1]) / self.source.rate, ramp_s, [0, 1])
+        excess = 1 - peak / np.maximum(np.abs(audio), peak)
+        depth = min((excess / (tail + 1e-3)).max(), 1 - _LEAST_DUCKED)
+        return (audio * (1 - depth * tail)).clip(-peak, peak)
+
+
+class _Body:
+    """The bands that hold a drum's pitch, and how much they can be damped without moving it.
+
+    A drum that glides seems to change its pitch with its decay.
+    """
+
+    def __init__(self, audio: np.ndarray, rate: int, power: Tensor) -> None:
+        hz, share = measures.strongest_partial(audio, rate)
+        top_hz = max(_BODY_HZ, _BODY_TIMES_PITCH * hz if share > tuning.TONAL_SHARE else 0)
+        self.bands = (1 + (top_hz / HZ).log2()).clamp(0, 1)
+        weights = power.sqrt() * self.bands + 1e-20
+        self.weights = weights / weights.sum()
+        end_s = measures.fall_times_s(audio, rate, measures.BODY_DB)[1] + 0.01
+        along = (_SECONDS / end_s).clamp(max=2)[:, None]
+        self.along = along - (self.weights * along).sum()
+        self.most_damping_db = 0.0
+        if share > _PURE_SHARE:
+            probe = 10 ** (
+                -_PROBE_DB / 20 * np.arange(len(audio), dtype=np.float32) / (end_s * rate)
+            )
+            damped_hz = measures.strongest_partial(audio * probe, rate)[0]
+            cents = 1200 * correcting.miss("pitch_hz", damped_hz, hz)
+            self.most_damping_db = _PROBE_DB * _MOST_CENTS / (cents + 1)
+
+    def spared(self, gains_db: Tensor) -> Tensor:
+        """The gains [seconds, HZ], with one level and one damping for all of the body."""
+        weighted = self.weights * gains_db
+        damping = (weighted * self.along).sum() / ((self.weights * self.along**2).sum() + 1e-6)
+        damping = damping.clamp(-self.most_damping_db, self.most_damping_db)
+        return gains_db.lerp(weighted.sum() + damping * self.along, self.bands)
