@@ -101,7 +101,15 @@ _STUDIO = Preset(
     "temporal-vae",
     "tone-noise",
     "mixture",
-    Recipe(batch_size=64, weight_decay=0.01, shifts=(-3, -1.5, 1.5, 3), balance=0.5),
+    Recipe(
+        epochs=1000,
+        patience=120,
+        batch_size=64,
+        learning_rate=1.2e-3,
+        weight_decay=0.05,
+        shifts=(-4, -2.5, -1, 1, 2.5, 4),
+        balance=0.5,
+    ),
 )
 
 PRESETS = {

@@ -12,14 +12,16 @@ RATE = 44_100
 WINDOW_S = 1.95  # many sample libraries fade their cymbals at 2 s
 
 
-def _warped(first: float, last: float, knee: float, count: int) -> Tensor:
+def warped(first: float, last: float, knee: float, count: int) -> Tensor:
     """Points spaced evenly below ``knee`` and logarithmically above it."""
-    steps = torch.linspace(math.log(first + knee), math.log(last + knee), count, dtype=torch.float64)
+    steps = torch.linspace(
+        math.log(first + knee), math.log(last + knee), count, dtype=torch.float64
+    )
     return (steps.exp() - knee).clamp(min=first).float()
 
 
-SECONDS = _warped(0.0, 1.85, 0.015, 64)  # 1.2 ms apart at the onset, 140 ms at the end
-HZ = _warped(30.0, 20_000.0, 300.0, 64)  # 22 Hz apart at the bottom, a tenth of an octave above
+SECONDS = warped(0.0, 1.85, 0.015, 64)  # 1.2 ms apart at the onset, 140 ms at the end
+HZ = warped(30.0, 20_000.0, 300.0, 64)  # 22 Hz apart at the bottom, a tenth of an octave above
 
 # Slower subband signals would show as steps in the first cells.
 _SLOWEST_HZ = 600

@@ -3,109 +3,128 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import max_pool1d
 
-from drumvae import dsp
-from drumvae.frontends import grid, hit
-from drumvae.frontends.hit import Hit, Layers
+from drumvae import dsp, shaping
+from drumvae.frontends import grid
+from drumvae.frontends.hit import Hit
+from drumvae.frontends.layers import BANDS, decay_rates
 from drumvae.frontends.tone import HARMONICS
 from drumvae.inverters.base import Inverter
+from drumvae.inverters.shaper import HOP, Shaper
+from drumvae.parts import constants
 
-FRAME = 4096
-HOP = 1536
-PERIOD = 65_536  # of the carriers: 1.5 s
-LONGEST_S = 6.0
-SILENCE = 10 ** (-72 / 10)
-PARTIAL_SPACING_HZ = 60.0
-PARTIAL_SPREAD = 0.8
+STEP = 16  # samples between the values that control the oscillator and the limiter
 
-P = dict(spacing=60.0, spread=0.8, sharpen=1.0, ramp=4.0)
+# Powers relative to the loudest moment.
+FADED = 10 ** (-35 / 10)  # from here on a sound may only fall
+SILENT = 10 ** (-70 / 10)
+BURSTS_S = 0.08  # until then it may rise all the same, as a clap does
+
+INAUDIBLE = 1e-8  # mean square
 
 
 class ToneNoise(Inverter):
-    """Direct synthesis, with no iterations."""
+    """Direct synthesis of `Hit` features, with no iterations.
+
+    The tone starts as a rising sine, so that all kicks and toms layer. What is still sounding at
+    the last cell goes on falling at its own rate, for up to six seconds in all.
+    """
 
     inverts = Hit
+    to_knots: Tensor
+    beyond_s: Tensor
+    may_rise: Tensor
+    knot: Tensor
+    share: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        cells = (grid.SECONDS * grid.RATE).round().long()
-        head = cells[: int((cells.diff() < HOP).sum()) + 1]
-        knots = torch.cat([head, torch.arange(int(head[-1]) + HOP, int(LONGEST_S * grid.RATE), HOP)])
-        seconds = knots / grid.RATE
-        samples = torch.arange(int(knots[-1]))
-        knot, share = dsp.locate(knots, samples)
-        hz = torch.fft.rfftfreq(FRAME, 1 / grid.RATE)
-        spread = grid.shares(grid.HZ, hz)
-        self.knots = knots.tolist()
-        self.__dict__.update(
-            starts=knots,
+        self.shaper = Shaper()
+        knots, seconds = torch.tensor(self.shaper.knots), self.shaper.seconds
+        knot, share = dsp.locate(knots, torch.arange(0, int(knots[-1]) + 1, STEP))
+        constants(
+            self,
             to_knots=dsp.interpolation(grid.SECONDS, seconds),
-            beyond=(seconds - grid.SECONDS[-1]).clamp(min=0),
+            beyond_s=(seconds - grid.SECONDS[-1]).relu(),
+            may_rise=seconds < BURSTS_S,
             knot=knot,
             share=share,
-            fade=(share * math.pi / 2).sin().square(),
-            outgoing=knot * FRAME + samples - knots[knot] + FRAME // 2,
-            incoming=(knot + 1) * FRAME + samples - knots[knot + 1] + FRAME // 2,
-            spread=spread,
-            widths=spread.sum(1) / spread.sum(),
-            ring_bands=dsp.interpolation(hit.RING_HZ, grid.HZ).T,
-            seconds=seconds,
         )
 
     def invert(self, features: Tensor, seeds: Sequence[int]) -> Tensor:
         layers = self.frontend.layers(features)
-        power = self._at_knots(torch.cat([layers.bands, layers.harmonics], 1))
+        power = self._dying(self._at_knots(layers.power))
+        count = max(_extent(power.any(1)), self.shaper.head) + 1
+        bands, harmonics = power[..., :count].tensor_split([BANDS], dim=1)
+        to_knots = self.to_knots[:, :count]
+        audio = self.shaper(bands, layers.peakiness @ to_knots, layers.ripple.mean(2), seeds)
+        tone = self._tone(harmonics, layers.hz @ to_knots)
+        audio[:, : tone.shape[1]] += tone
+        # The features are those of a sound at the usual peak. Above it, the random layers happen
+        # to add up as the real ones did not.
+        return _limited(audio, tone.abs().amax(1, keepdim=True).clamp(min=shaping.PEAK))
+
+    def _at_knots(self, power: Tensor) -> Tensor:
+        levels = (power + 1e-14).log()
+        rates = decay_rates(levels, levels.shape[2] - 1)
+        return (levels @ self.to_knots - rates[..., None] * self.beyond_s).clamp(min=-40).exp()
+
+    def _dying(self, power: Tensor) -> Tensor:
+        """Powers [batch, rows, knots] that do not come back once faint, and that end in zeros."""
         total = power.sum(1)
-        alive = total >= SILENCE * total.amax(1, keepdim=True)
-        dead = (~alive & (alive.cumsum(1) > 0)).cumsum(1) > 0
-        count = min(max(int((~dead).sum(1).max()) + 1, 2), len(self.knots))
-        bands, harmonics = (power * ~dead[:, None])[..., :count].split([len(grid.HZ), len(HARMONICS)], 1)
-        ring = self.ring_bands @ layers.ring @ self.to_knots[:, :count]
-        audio = self._shaped(bands, ring, seeds)
-        return audio + self._tone(harmonics, layers.hz @ self.to_knots[:, :count])
+        loudest, when = total.max(1, keepdim=True)
+        rising = self.may_rise | (self.shaper.seconds < self.shaper.seconds[when])
+        lowest = torch.where(rising, loudest, total).cummin(1).values
+        gain = torch.where(lowest < FADED * loudest, lowest / total, 1) * (
+            lowest > SILENT * loudest
+        )
+        gain[:, -1] = 0
+        return power * gain[:, None]
 
-    def _at_knots(self, power):
-        level = (power + 1e-14).log()
-        rates = hit.decay_rates(level, level.shape[-1] - 1)
-        return (level @ self.to_knots - rates[..., None] * self.beyond).exp()
+    def _tone(self, power: Tensor, hz: Tensor) -> Tensor:
+        """The oscillator [batch, samples], for as long as it can be heard."""
+        heard = power > INAUDIBLE
+        controls = torch.cat([hz, (2 * power * heard).sqrt()], 1)
+        last = max(_extent(heard.any(1)), 1)
+        steps = self.shaper.knots[last] // STEP + 1
+        knot, share = self.knot[:steps].clamp(max=last - 1), self.share[:steps]
+        controls = controls.index_select(2, knot).lerp(controls.index_select(2, knot + 1), share)
+        # Apple's GPUs have no float64, which a sum over thousands of cycles needs.
+        turns = (controls[:, 0] * (STEP / grid.RATE)).cpu().double()
+        starts = (turns.cumsum(1) - turns).frac().to(controls)
+        ramp = torch.arange(STEP, device=hz.device) / STEP
+        phase = torch.addcmul(starts[:, :-1, None], turns.to(controls)[:, :-1, None], ramp)
+        phase = phase.flatten(1) * (2 * math.pi)
+        tone = torch.zeros_like(phase)
+        for row, harmonic in enumerate(HARMONICS):
+            if extent := _extent(heard[:, row]):
+                amplitude = _upsampled(
+                    controls[:, row + 1, : self.shaper.knots[extent] // STEP + 1]
+                )
+                part = slice(amplitude.shape[1])
+                tone[:, part].addcmul_(amplitude, (phase[:, part] * harmonic).sin_())
+        return tone
 
-    def _tone(self, power, hz):
-        length = self.knots[power.shape[-1] - 1]
-        knot, share = self.knot[:length], self.share[:length]
-        def up(v): return v[..., knot].lerp(v[..., knot + 1], share)
-        phase = (up(hz).double().cumsum(-1) / grid.RATE).frac().float() * 2 * math.pi
-        return (up((2 * power).sqrt()) * (phase * torch.tensor(HARMONICS)[:, None]).sin()).sum(1)
 
-    def _shaped(self, power, ring, seeds):
-        count = power.shape[-1]
-        length = self.knots[count - 1]
-        carriers = torch.stack([self._carriers(seed) for seed in seeds])
-        tiled = carriers.repeat(1, 1, (length + FRAME) // PERIOD + 1)
-        spectra = torch.fft.rfft(tiled.unfold(-1, FRAME, 1)[:, :, self.starts[:count]])
-        ramp = 1 - torch.exp(-P["ramp"] * grid.HZ[:, None] * self.seconds[:count])
-        density = power / self.widths[:, None]
-        near = torch.nn.functional.avg_pool1d(density.mT, 5, 1, 2, count_include_pad=False).mT + 1e-20
-        sharp = density * (density / near) ** P["sharpen"]
-        sharp = sharp * near / (torch.nn.functional.avg_pool1d(sharp.mT, 5, 1, 2, count_include_pad=False).mT + 1e-20)
-        gains = (torch.stack([density * (1 - ring), sharp * ring], 1).sqrt() * ramp).mT @ self.spread
-        frames = torch.fft.irfft((spectra * gains).sum(1)).flatten(1)
-        return frames[:, self.outgoing[:length]].lerp(frames[:, self.incoming[:length]], self.fade[:length])
+def _extent(flags: Tensor) -> int:
+    """How many columns of [batch, columns] it takes to hold every true value."""
+    return int((flags * torch.arange(1, flags.shape[1] + 1, device=flags.device)).max())
 
-    def _carriers(self, seed):
-        rng = np.random.default_rng(seed)
-        noise = (rng.random(PERIOD, np.float32) - 0.5) * 12**0.5
-        edges = [20.0]
-        while edges[-1] < 21_000:
-            edges.append(edges[-1] + min((edges[-1] + 300) / 15.3, P["spacing"] * (1 + edges[-1] / 8000)))
-        edges = np.array(edges)
-        widths = np.diff(edges)
-        hz = edges[:-1] + widths * rng.uniform(0.15, 0.85, len(widths))
-        sigma = P["spread"] * np.interp(hz, [300, 2000], [0.2, 1])
-        amplitude = np.exp(sigma * rng.standard_normal(len(hz)).clip(-2.3, 2.3) - sigma**2) * np.sqrt(2 * widths / 22050)
-        spectrum = np.zeros(PERIOD // 2 + 1, np.complex64)
-        spectrum[(hz * PERIOD / grid.RATE).astype(int)] = amplitude / 2 * np.exp(2j * np.pi * rng.random(len(hz)))
-        return torch.stack([torch.from_numpy(noise), torch.fft.irfft(torch.from_numpy(spectrum), norm="forward")])
+
+def _upsampled(values: Tensor) -> Tensor:
+    """Straight lines between values that lie ``STEP`` samples apart [batch, samples]."""
+    ramp = torch.arange(STEP, device=values.device) / STEP
+    return torch.addcmul(values[:, :-1, None], values.diff()[:, :, None], ramp).flatten(1)
+
+
+def _limited(audio: Tensor, ceiling: Tensor) -> Tensor:
+    """Turn down, in place, the moments of audio [batch, samples] above ``ceiling`` [batch, 1]."""
+    over = audio.unflatten(1, (-1, HOP)).abs().amax(2) > ceiling
+    loud = audio[:, : (_extent(over) + 1) * HOP].abs()
+    peaks = max_pool1d(loud, 3 * STEP, STEP, padding=3 * STEP // 2)
+    gain = _upsampled((ceiling / peaks).clamp(max=1))
+    audio[:, : gain.shape[1]] *= gain
+    return audio

@@ -31,7 +31,7 @@ class TemporalVAE(Variational):
     """
 
     def __init__(
-        self, *, latent_size: int = 96, width: int = 160, distance_weight: float = 3000.0
+        self, *, latent_size: int = 128, width: int = 192, distance_weight: float = 5000.0
     ) -> None:
         super().__init__(latent_size, distance_weight)
         self.width = within("width", width, 8, 1024)

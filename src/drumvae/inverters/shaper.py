@@ -1,0 +1,120 @@
+"""Filtering noise and partials so that their band powers follow a hit's."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from drumvae import dsp
+from drumvae.frontends import grid, texture
+from drumvae.inverters import carriers
+from drumvae.parts import constants
+
+FRAME = 4096
+HOP = 1536
+LONGEST_S = 6.0
+
+# These make the texture of resynthesised training sounds that of the originals, on average.
+RING_GAIN = 1.5
+RIPPLE_GAIN = 1.8
+CHANCE_RIPPLE = 0.3  # what plain noise measures
+NOISE_RIPPLE = 0.7  # of the partials' ripple
+
+RING_RISE_S = 0.01  # an attack is noise, whatever rings after it
+RISE_CYCLES = 0.25  # a band that starts faster than this clicks
+
+
+class Shaper(nn.Module):
+    """A filter that changes at ``knots``: at first at every cell, later once a hop.
+
+    Each knot filters one frame of the carriers by FFT, and neighbouring knots crossfade.
+    """
+
+    seconds: Tensor
+    frame_of: Tensor
+    picks: Tensor
+    head_fade: Tensor
+    tail_fade: Tensor
+    spread: Tensor
+    rise: Tensor
+    ring_rise: Tensor
+    to_bands: Tensor
+    to_ripple: Tensor
+    from_ripple: Tensor
+    nearby: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        cells = (grid.SECONDS * grid.RATE).round().long()
+        head = cells[: int((cells.diff() < HOP // 2).sum())]
+        first = round(int(head[-1]) / HOP + 0.8)
+        knots = torch.cat([head, HOP * torch.arange(first, int(LONGEST_S * grid.RATE / HOP))])
+        self.knots: list[int] = knots.tolist()
+        self.head = len(head)
+        frame_of, seconds = (knots / HOP).round().long(), knots / grid.RATE
+        samples = torch.arange(first * HOP)
+        knot, share = dsp.locate(knots, samples)
+        pair = torch.stack([knot, knot + 1])
+        hz = torch.fft.rfftfreq(FRAME, 1 / grid.RATE)
+        band_hz = grid.HZ[:, None]
+        nearby = torch.ones(len(grid.HZ), len(grid.HZ)).triu(-2).tril(2)
+        constants(
+            self,
+            seconds=seconds,
+            frame_of=frame_of[: self.head],
+            picks=(pair * FRAME + FRAME // 2 + samples - frame_of[pair] * HOP).flatten(),
+            head_fade=(share * math.pi / 2).sin().square(),
+            tail_fade=(torch.arange(HOP) / HOP * math.pi / 2).sin().square(),
+            spread=grid.shares(grid.HZ, hz),
+            rise=1 - torch.exp(-band_hz * seconds / RISE_CYCLES),
+            ring_rise=1 - torch.exp(-seconds / RING_RISE_S / (band_hz / 1000).clamp(max=1)),
+            to_bands=dsp.interpolation(texture.HZ, grid.HZ).T,
+            to_ripple=dsp.interpolation(texture.HZ, texture.RIPPLE_HZ),
+            from_ripple=dsp.interpolation(texture.RIPPLE_HZ, hz),
+            nearby=nearby / nearby.sum(1, keepdim=True),
+        )
+
+    def forward(
+        self, power: Tensor, peakiness: Tensor, ripple: Tensor, seeds: Sequence[int]
+    ) -> Tensor:
+        """Audio [batch, samples] up to the last knot given, which lies after the ``head``.
+
+        ``power`` is [batch, bands, knots], ``peakiness`` [batch, texture bands, knots] and
+        ``ripple`` [batch, texture bands].
+        """
+        count = power.shape[2]
+        length = self.knots[count - 1] + FRAME
+        drawn = [carriers.draw(seed, length, FRAME // 2, FRAME // 2 + 1) for seed in seeds]
+        signals, powers, draws = (
+            torch.stack(parts).to(power.device) for parts in zip(*drawn, strict=True)
+        )
+        depth = RIPPLE_GAIN * (ripple.square() - CHANCE_RIPPLE**2).relu().sqrt()
+        colour = (depth @ self.to_ripple * draws) @ self.from_ripple
+        colour = torch.stack([NOISE_RIPPLE * colour, colour], 1).exp()
+        held = (colour * powers) @ self.spread.T
+        gains = (self._split(power, peakiness) / held[..., None]).sqrt() * self.rise[:, :count]
+        gains = (gains.mT @ self.spread).mul_(colour.sqrt()[:, :, None])
+
+        spectra = torch.fft.rfft(signals.unfold(2, FRAME, HOP))
+        later = spectra[:, :, self.head - count :]
+        spectra = torch.cat([spectra.index_select(2, self.frame_of), later], 2).mul_(gains)
+        return self._crossfade(torch.fft.irfft(spectra[:, 0].add_(spectra[:, 1])))
+
+    def _split(self, power: Tensor, peakiness: Tensor) -> Tensor:
+        """The power that is noise, and that which is partials [batch, 2, bands, knots]."""
+        ring = self.to_bands @ (1 - (-RING_GAIN * peakiness.relu()).exp())
+        ring = ring * self.ring_rise[:, : power.shape[2]]
+        # The bands overlap, so a single mode shows in three. Gather it into the loudest again.
+        around = self.nearby @ power + 1e-20
+        peaks = power * (power / around)
+        peaks = peaks * (around / (self.nearby @ peaks + 1e-20))
+        return torch.stack([power * (1 - ring), peaks * ring], 1)
+
+    def _crossfade(self, frames: Tensor) -> Tensor:
+        outgoing, incoming = frames.flatten(1).index_select(1, self.picks).chunk(2, dim=1)
+        later, middle = frames[:, self.head :], FRAME // 2
+        tail = later[:, :-1, middle : middle + HOP].lerp(
+            later[:, 1:, middle - HOP : middle], self.tail_fade
+        )
+        return torch.cat([outgoing.lerp(incoming, self.head_fade), tail.flatten(1)], 1)
