@@ -157,7 +157,10 @@ class Bench:
                 hz = phase_pitch_hz(sound)
                 found["cents"] += [cents(phase_pitch_hz(one), hz) for one in made]
                 found["cents at 1"].append(cents(phase_pitch_hz(ladder[-1]), hz))
-            found["faults"] += [bool({*faults(one, recorded=True)} - {*faults(sound, recorded=True)}) for one in made]
+            found["faults"] += [
+                bool({*faults(one, recorded=True)} - {*faults(sound, recorded=True)})
+                for one in made
+            ]
 
             kinds = {"source": [sound], "vary": made, "vary 0.6": ladder[2:3]}
             kinds["eq"] = [random_eq(sound, like, rng) for like in made]
@@ -174,10 +177,17 @@ class Bench:
                     known = np.repeat(agrees, 3)
                 else:
                     kept[kind] += list(agrees[known])
-        ladder, realism = np.array(found["ladder"]), {k: self.realism(v) for k, v in described.items()}
+        ladder, realism = (
+            np.array(found["ladder"]),
+            {k: self.realism(v) for k, v in described.items()},
+        )
         amounts = ", ".join(map(str, AMOUNTS))
         yield "largest change of a sample at amount 0", "below 0.001", f"{max(found['error']):g}"
-        yield f"distance from the source at amounts {amounts}", "", ", ".join(f"{db:.1f}" for db in ladder.mean(0)) + " dB"
+        yield (
+            f"distance from the source at amounts {amounts}",
+            "",
+            ", ".join(f"{db:.1f}" for db in ladder.mean(0)) + " dB",
+        )
         yield "distance rises at each of those amounts", "all", share((np.diff(ladder) > 0).all(1))
         yield "highest peak at amount 1 (sources: 0.89)", "at most 1", f"{max(found['peak']):.2f}"
         yield "largest sample before the hit at amount 1", "below 0.001", f"{max(found['echo']):g}"
@@ -185,10 +195,22 @@ class Bench:
         yield "the same at amount 1", "all", share(np.less(found["cents at 1"], 20))
         yield "mean difference between variations", "3 dB", f"{np.mean(found['apart']):.1f} dB"
         yield "sources whose variations differ by 3 dB", "", share(np.greater(found["apart"], 3))
-        yield "keep their class (random EQ)", "95%", f"{share(kept['vary'])} ({np.mean(kept['eq']):.0%})"
+        yield (
+            "keep their class (random EQ)",
+            "95%",
+            f"{share(kept['vary'])} ({np.mean(kept['eq']):.0%})",
+        )
         yield "gain a fault", "", share(found["faults"])
-        yield "kernel distance (sources; random EQ)", "below random EQ", f"{realism['vary']} ({realism['source']}; {realism['eq']})"
-        yield "the same at amount 0.6 (random EQ)", "below random EQ", f"{realism['vary 0.6']} ({realism['eq 0.6']})"
+        yield (
+            "kernel distance (sources; random EQ)",
+            "below random EQ",
+            f"{realism['vary']} ({realism['source']}; {realism['eq']})",
+        )
+        yield (
+            "the same at amount 0.6 (random EQ)",
+            "below random EQ",
+            f"{realism['vary 0.6']} ({realism['eq 0.6']})",
+        )
 
     def morphs(self):
         found, described = defaultdict(list), defaultdict(list)
@@ -212,7 +234,11 @@ class Bench:
             found["loud"].append(np.abs(loud - np.linspace(loud[0], loud[-1], len(loud))).max())
             if is_pitched(first) and is_pitched(last):
                 hz = np.array([phase_pitch_hz(sound) for sound in path])
-                found["cents"] += [cents(one, np.clip(one, *sorted(hz[[0, -1]]))) for one in hz[1:-1]]
+                outside = [cents(one, np.clip(one, *sorted(hz[[0, -1]]))) for one in hz[1:-1]]
+                found["cents"] += outside
+                periods = [period_pitch_hz(path[end], hz[end]) for end in (0, -1)]
+                if cents(periods, hz[[0, -1]]).max() < 20:
+                    found["clear cents"] += outside
             if last.label == label:
                 fade = sum(np.pad(s.audio, (0, frames - len(s.audio))) for s in (first, last))
                 kinds = {"morph": path[3:5], "ends": [first, last], "fade": [Sound(fade / 2, RATE)]}
@@ -221,10 +247,31 @@ class Bench:
         self.found = found
         realism = {kind: self.realism(rows) for kind, rows in described.items()}
         yield "ends equal to the inputs", "all", share(found["ends"])
-        yield "no step over 1.5 times the mean (worst)", "all", f"{share(np.less(found['step'], 1.5))} ({max(found['step']):.2f})"
-        yield "loudness within 1 dB of the line (worst)", "all", f"{share(np.less(found['loud'], 1))} ({max(found['loud']):.2f} dB)"
-        yield "pitch between the ends', give or take 10 cents", "all", share(np.less(found["cents"], 10))
-        yield "kernel distance of the middle steps (ends; plain mix)", "", f"{realism['morph']} ({realism['ends']}; {realism['fade']})"
+        yield (
+            "no step over 1.5 times the mean (worst)",
+            "all",
+            f"{share(np.less(found['step'], 1.5))} ({max(found['step']):.2f})",
+        )
+        yield (
+            "loudness within 1 dB of the line (worst)",
+            "all",
+            f"{share(np.less(found['loud'], 1))} ({max(found['loud']):.2f} dB)",
+        )
+        yield (
+            "pitch between the ends', give or take 10 cents",
+            "all",
+            share(np.less(found["cents"], 10)),
+        )
+        yield (
+            "the same where phase and period agree on the ends",
+            "all",
+            share(np.less(found["clear cents"], 10)),
+        )
+        yield (
+            "kernel distance of the middle steps (ends; plain mix)",
+            "",
+            f"{realism['morph']} ({realism['ends']}; {realism['fade']})",
+        )
 
     def controls(self, verb):
         """Sweep each control over its class's range, for each seed or each source."""
@@ -268,7 +315,9 @@ class Bench:
                         found[control].append(stats.spearmanr(values, reached)[0])
                         pooled[control] += zip(values, reached, strict=True)
             for control, pairs in pooled.items():
-                found[control, "line"].append(stats.pearsonr(*np.array([p for p in pairs if np.isfinite(p[1])]).T)[0])
+                found[control, "line"].append(
+                    stats.pearsonr(*np.array([p for p in pairs if np.isfinite(p[1])]).T)[0]
+                )
                 found[control, "class"].append(stats.spearmanr(pairs, nan_policy="omit")[0])
         self.found = found
 
@@ -277,12 +326,32 @@ class Bench:
         yield "`pitch` within 10 cents, by period", "95%", share(np.less(period, 10))
         yield "`decay_s` within 10%", "95%", share(np.abs(np.exp2(found["decay_s"]) - 1) < 0.1)
         for control in ("brightness", "punch"):
-            yield f"`{control}`: sounds with rank correlation 0.95", "95%", share(np.greater_equal(found[control], 0.95))
-            yield f"`{control}`: rank correlation across the worst class", "0.95", f"{min(found[control, 'class']):.2f}"
+            yield (
+                f"`{control}`: sounds with rank correlation 0.95",
+                "95%",
+                share(np.greater_equal(found[control], 0.95)),
+            )
+            yield (
+                f"`{control}`: rank correlation across the worst class",
+                "0.95",
+                f"{min(found[control, 'class']):.2f}",
+            )
         each = partial(lambda figure: ", ".join(map(figure, CONTROLS)))
-        yield "refused, of each control in turn", "", each(lambda c: f"{np.mean(found[c, 'refused']):.0%}")
-        yield "other measures that move less than a quarter of their spread", "", each(lambda c: f"{np.less(found[c, 'moves'], 0.25).mean():.0%}")
-        yield "their mean move, in spreads", "below 0.25", each(lambda c: f"{np.mean(found[c, 'moves']):.2f}")
+        yield (
+            "refused, of each control in turn",
+            "",
+            each(lambda c: f"{np.mean(found[c, 'refused']):.0%}"),
+        )
+        yield (
+            "other measures that move less than a quarter of their spread",
+            "",
+            each(lambda c: f"{np.less(found[c, 'moves'], 0.25).mean():.0%}"),
+        )
+        yield (
+            "their mean move, in spreads",
+            "below 0.25",
+            each(lambda c: f"{np.mean(found[c, 'moves']):.2f}"),
+        )
 
         def realism(control):
             keys = {row[:2] for row in described[control]}
@@ -345,7 +414,9 @@ def main(corpus, model, split, toy, speed, output):
     else:
         library = data.scan(corpus)
         if toy:
-            library = data.Library(corpus, [e for e in library.usable if e.label in ("kick", "snare")][::3])
+            library = data.Library(
+                corpus, [e for e in library.usable if e.label in ("kick", "snare")][::3]
+            )
         bench = Bench(vae, Yardstick(library, split=split), 3 if toy else 6)
         sections = {
             "vary": bench.variations(),

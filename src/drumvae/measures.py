@@ -137,7 +137,7 @@ def fall_curve(audio: np.ndarray, sample_rate: float) -> tuple[np.ndarray, np.nd
 
 
 def envelope(audio: np.ndarray, sample_rate: float) -> tuple[np.ndarray, float]:
-    """Return the amplitude in each millisecond, and its rate. It has the sound's decay and punch."""
+    """Return each millisecond's amplitude, and their rate. They have the same decay and punch."""
     step = round(_STEP_S * sample_rate)
     blocks = np.zeros((max(-(-len(audio) // step), 1), step), audio.dtype)
     blocks.ravel()[: len(audio)] = audio

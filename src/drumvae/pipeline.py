@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 import torch
 
@@ -156,10 +156,6 @@ class DrumVAE(Engine):
 
         return hub.upload(saving.contents(self, repo_id), repo_id, private=private, token=token)
 
-    @overload
-    def sample(self, label: Label = None, *, n: None = None, **options: Any) -> Sound: ...
-    @overload
-    def sample(self, label: Label = None, *, n: int, **options: Any) -> Sounds: ...
     def sample(
         self,
         label: Label = None,
@@ -174,7 +170,7 @@ class DrumVAE(Engine):
         punch: float | None = None,
         width: float = 0.0,
         sampler: str | Sampler | None = None,
-    ) -> Sound | Sounds:
+    ) -> Any:
         """Make one new `Sound`, or with ``n``, that many `Sounds`.
 
         Parameters
@@ -230,10 +226,6 @@ class DrumVAE(Engine):
         """The sounds of `sample` one after another, for more than fit in memory."""
         return editing.sample(self, range(seeds.whole("n", n, 1)), label=label, **options)
 
-    @overload
-    def vary(self, sound: Source, *, n: None = None, **options: Any) -> Sound: ...
-    @overload
-    def vary(self, sound: Source, *, n: int, **options: Any) -> Sounds: ...
     def vary(
         self,
         sound: Source,
@@ -247,7 +239,7 @@ class DrumVAE(Engine):
         decay_s: float | None = None,
         brightness: float | None = None,
         punch: float | None = None,
-    ) -> Sound | Sounds:
+    ) -> Any:
         """A variation of a `Sound` or a file, or with ``n``, that many.
 
         It keeps the recording's detail, pitch, peak level, channels, rate and length.

@@ -64,9 +64,10 @@ class Controls:
     def targets(self, classes: Classes) -> dict[str, float]:
         """The values that the measures of a sound of those classes should have."""
         targets = dict(self._fixed)
+        blend: list[tuple[str | None, float]] = [*classes.items()] or [(None, 1.0)]
         for name in _LEAST_SPAN:
             if (place := self.settings.get(_CONTROL_OF[name])) is not None:
-                scale = self._scale(name, classes)
+                scale = np.sum([w * _scale(self.latents, c, name) for c, w in blend], axis=0)
                 value = float(np.interp(place, np.linspace(0, 1, len(scale)), scale))
                 targets[name] = math.exp(value) if name == "centroid_hz" else value
         return targets
@@ -92,20 +93,14 @@ class Controls:
             "Ask for another value, or set fewer controls."
         )
 
-    def shortfall(self, missed: Mapping[str, float], classes: Classes) -> ArgumentError:
+    def shortfall(self, missed: Mapping[str, float], targets: Mapping[str, float]) -> ArgumentError:
         """The error for a sound whose measures stopped at the values ``missed``."""
         name, value = next(iter(missed.items()))
         if math.isnan(value):
             return self.refusal(name, "the sound has no clear pitch that lasts long enough")
-        if name in _LEAST_SPAN:
-            scale = self._scale(name, classes)
-            value = math.log(value) if name == "centroid_hz" else value
-            value = float(np.interp(value, scale, np.linspace(0, 1, len(scale))))
-        return self.refusal(name, f"this sound gets no nearer than {value:.3g}")
-
-    def _scale(self, name: str, classes: Classes) -> np.ndarray:
-        blend = list(classes.items()) or [(None, 1.0)]
-        return np.sum([share * _scale(self.latents, label, name) for label, share in blend], axis=0)
+        return self.refusal(
+            name, f"the sound's {name} stops at {value:.4g}, not {targets[name]:.4g}"
+        )
 
 
 def number(name: str, value: Any, low: float, high: float) -> float:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from drumvae import measures
-from drumvae.editing import filtering, timing, tuning
+from drumvae.editing import filtering, levels, timing, tuning
+from drumvae.editing.levels import mono
 from drumvae.measures import DECAY_DB
 
 Measures = Mapping[str, float]
@@ -15,18 +16,20 @@ Measures = Mapping[str, float]
 TOLERANCES = {"pitch_hz": 5 / 1200, "decay_s": 0.07, "centroid_hz": 0.03, "punch_db": 0.3}
 
 _PASSES = 4
-_OVERSTRETCH = 1.12  # damping then takes off the rest, more exactly
 _HOLDING_SLACK = 2  # times the tolerance, for a measure that was not asked for
+_MOST_HOLDING_DB = 6.0  # of attack gain or tilt, to hold such a measure
+
 _MOST_TILT_DB = 14.0  # per octave
 _TILT_OCTAVES = (-1.5, 1.5)  # around the centroid
-_ATTACK_S = (0.014, 0.026)
+
+_ATTACK_S = (0.014, 0.026)  # the attack's gain fades out between these
 _MOST_ATTACK_DB = 30.0
+_ENVELOPE_ROUNDS = 5
+_OVERSTRETCH = 1.12  # damping then takes off the rest, more exactly
 _GENTLE_FROM_S = 0.15
 _FIRM_SLOPE = 1.3  # times that of an exponential decay
 _MOST_LIFT_DB = 6.0
 _SILENT_DB = 120.0
-_MOST_HOLDING_DB = 6.0
-_ROUNDS = 5
 
 
 def miss(name: str, value: float, target: float) -> float:
@@ -51,24 +54,24 @@ def corrected(
             audio = tuned
         audio = _tilted(audio, rate, goals["centroid_hz"], "centroid_hz" in targets)
         audio = _enveloped(audio, rate, goals, targets)
-        short = math.log2(goals["decay_s"] / measures.decay_s(timing.mono(audio), rate))
+        short = math.log2(goals["decay_s"] / measures.decay_s(mono(audio), rate))
         if short > TOLERANCES["decay_s"] * (0.5 if "decay_s" in targets else _HOLDING_SLACK):
             audio = timing.stretched(audio, rate, _OVERSTRETCH * goals["decay_s"])
             audio = _enveloped(audio, rate, goals, targets)
         if "pitch_hz" in targets:
             audio = tuning.steadied(audio, rate, goals["pitch_hz"])
-        if not (missed := misses(timing.mono(audio), rate, targets)):
+        if not (missed := misses(mono(audio), rate, targets)):
             break
     return audio, missed
 
 
 def with_decay(audio: np.ndarray, rate: int, decay_s: float) -> np.ndarray:
     """Draw a sound out or damp it until it has that decay."""
-    if decay_s > _OVERSTRETCH * measures.decay_s(timing.mono(audio), rate):
+    if decay_s > _OVERSTRETCH * measures.decay_s(mono(audio), rate):
         audio = timing.stretched(audio, rate, _OVERSTRETCH * decay_s)
-    amplitude, slow_rate = measures.envelope(timing.mono(audio), rate)
+    amplitude, slow_rate = measures.envelope(mono(audio), rate)
     gain = _damping(np.append(amplitude, 0), slow_rate, decay_s, firm=False)
-    return audio * timing.ramps(gain, round(rate / slow_rate), audio.shape[-1])
+    return audio * levels.ramps(gain, round(rate / slow_rate), audio.shape[-1])
 
 
 def misses(audio: np.ndarray, rate: int, targets: Measures) -> dict[str, float]:
@@ -81,12 +84,12 @@ def misses(audio: np.ndarray, rate: int, targets: Measures) -> dict[str, float]:
 
 def _enveloped(audio: np.ndarray, rate: int, goals: Measures, targets: Measures) -> np.ndarray:
     """Set decay and punch together, by a gain on the attack and a damping of the tail."""
-    amplitude, slow_rate = measures.envelope(timing.mono(audio), rate)
+    amplitude, slow_rate = measures.envelope(mono(audio), rate)
     amplitude = np.append(amplitude, 0)
     attack = np.interp(np.arange(len(amplitude)) / slow_rate, _ATTACK_S, [1, 0])
     most_db = _MOST_ATTACK_DB if "punch_db" in targets else _MOST_HOLDING_DB
     attack_db, tail = 0.0, np.ones(1)
-    for _ in range(_ROUNDS):
+    for _ in range(_ENVELOPE_ROUNDS):
         struck = amplitude * 10 ** (attack_db * attack / 20) if attack_db else amplitude
         tail = _damping(struck, slow_rate, goals["decay_s"], firm="decay_s" in targets)
         error_db = goals["punch_db"] - measures.punch_db(struck * tail, slow_rate)
@@ -95,7 +98,7 @@ def _enveloped(audio: np.ndarray, rate: int, goals: Measures, targets: Measures)
             break
         attack_db += step_db
     gain = tail * 10 ** (attack_db * attack / 20)
-    return audio * timing.ramps(gain, round(rate / slow_rate), audio.shape[-1])
+    return audio * levels.ramps(gain, round(rate / slow_rate), audio.shape[-1])
 
 
 def _damping(amplitude: np.ndarray, rate: float, decay_s: float, *, firm: bool) -> np.ndarray:
@@ -115,7 +118,7 @@ def _damping(amplitude: np.ndarray, rate: float, decay_s: float, *, firm: bool) 
         lacking_db = DECAY_DB * (1 + _FIRM_SLOPE * (along - 1)) - fallen_db - loss_db
         most_lift_db = np.interp(along, [0.3, 0.7, 1], [0, _MOST_LIFT_DB, _MOST_LIFT_DB])
         loss_db += np.where(along < 1, lacking_db.clip(-most_lift_db, 0), lacking_db.clip(0))
-    loss_db = timing.smoothed(loss_db, round(decay_s / 6 * rate))
+    loss_db = levels.smoothed(loss_db, round(decay_s / 6 * rate))
     for _ in range(2):
         curve = measures.fall_curve(amplitude * 10 ** (-loss_db / 20), rate)
         lacking_db = max(DECAY_DB - np.interp(decay_s, *curve), -_MOST_LIFT_DB)
@@ -125,11 +128,10 @@ def _damping(amplitude: np.ndarray, rate: float, decay_s: float, *, firm: bool) 
 
 def _tilted(audio: np.ndarray, rate: int, centroid_hz: float, asked: bool) -> np.ndarray:
     """Tilt the octaves around the centroid until it is at ``centroid_hz``."""
-    hz, amplitude = measures.spectrum(timing.mono(audio), rate)
+    hz, amplitude = measures.spectrum(mono(audio), rate)
     own_hz = amplitude @ hz / amplitude.sum()
-    if miss("centroid_hz", own_hz, centroid_hz) < TOLERANCES["centroid_hz"] * (
-        0.5 if asked else _HOLDING_SLACK
-    ):
+    slack = 0.5 if asked else _HOLDING_SLACK
+    if miss("centroid_hz", own_hz, centroid_hz) < slack * TOLERANCES["centroid_hz"]:
         return audio
     tilt = (filtering.HZ / math.sqrt(own_hz * centroid_hz)).log2().clamp(*_TILT_OCTAVES)
     most_db = _MOST_TILT_DB if asked else _MOST_HOLDING_DB

@@ -11,8 +11,9 @@ import numpy as np
 import torch
 
 from drumvae import dsp, measures, seeds
-from drumvae.editing import correcting, records, timing, tuning
+from drumvae.editing import correcting, levels, records, timing, tuning
 from drumvae.editing.filtering import Equaliser
+from drumvae.editing.levels import mono
 from drumvae.editing.sources import FLOOR, Recording, decoded_db
 from drumvae.engine import Engine, Source
 from drumvae.sound import Sound, resample
@@ -54,7 +55,7 @@ class _Path:
         self.engine, self.rate = engine, (rate := max(end.rate for end in ends))
         channels = max(end.audio.shape[:-1] for end in ends)
         self.audio = [resample(end.audio.T, end.rate, rate).T for end in ends]
-        heard = [timing.mono(audio) for audio in self.audio]
+        heard = [mono(audio) for audio in self.audio]
         self.audio = [
             audio if audio.shape[:-1] == channels else np.tile(one, (*channels, 1))
             for audio, one in zip(self.audio, heard, strict=True)
@@ -85,7 +86,7 @@ class _Path:
         window, bands = torch.hann_window(size), dsp.mel_filters(self.rate, size, 32).sign()
         powers = []
         for hit in hits:
-            audio = timing.fitted(timing.mono(hit), self.rate, self.lengths.max())
+            audio = levels.fitted(mono(hit), self.rate, self.lengths.max())
             frames = dsp.frames(torch.from_numpy(audio), size, size // 2)
             powers.append(dsp.power(torch.fft.rfft(frames * window)) @ bands.T)
         power = torch.stack(powers)
@@ -96,14 +97,13 @@ class _Path:
     def _hit(self, progress: float) -> np.ndarray:
         place = float(np.interp(progress, _EVEN, self.places))
         audio = self._mixed(self._met(place), place)
-        audio = timing.fitted(audio, self.rate, audio.shape[-1])
+        audio = levels.fitted(audio, self.rate, audio.shape[-1])
         for _ in range(_LIMITING_ROUNDS):
             audio *= _between(self.loudness, progress) / _loudness(audio, self.rate)
-            peaks = np.abs(np.atleast_2d(audio)).max(0)
-            if peaks.max() <= self.ceiling:
+            if np.abs(audio).max() <= self.ceiling:
                 break
-            audio *= timing.limiting(self.ceiling / (peaks + 1e-9))
-        return audio.clip(-self.ceiling, self.ceiling)
+            audio = levels.limited(audio, self.ceiling)
+        return audio
 
     def _met(self, place: float) -> list[np.ndarray]:
         """The two sounds with one pitch, decay, length, loudness and polarity."""
@@ -114,7 +114,7 @@ class _Path:
                 timing.sped(one, rate, hz / own) for one, own in zip(pair, pitches, strict=True)
             ]
         pair = [correcting.with_decay(one, rate, _between(self.decays_s, place)) for one in pair]
-        pair = [timing.fitted(one, rate, round(_between(self.lengths, place))) for one in pair]
+        pair = [levels.fitted(one, rate, round(_between(self.lengths, place))) for one in pair]
         pair = [one / _loudness(one, rate) for one in pair]
         if pitches is not None:
             return tuning.in_step(pair, rate, hz, np.array([1 - place, place]))

@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from drumvae import inverters, samplers, seeds
@@ -11,7 +12,7 @@ from drumvae.editing.morphing import morph
 from drumvae.editing.sampling import sample
 from drumvae.editing.varying import vary
 from drumvae.engine import Engine, Source, as_sound
-from drumvae.errors import ArgumentError, ModelError
+from drumvae.errors import ArgumentError, ModelError, PartError
 from drumvae.sound import Sound
 
 _VERBS: dict[str, Callable[..., Iterator[Sound]]] = {"sample": sample, "vary": vary, "morph": morph}
@@ -21,7 +22,7 @@ def remake(engine: Engine, made: Source, sources: Sequence[Source]) -> Sound:
     """Do again what a sound's ``info`` records, as `drumvae.DrumVAE.remake` does."""
     info = as_sound(made).info
     match info:
-        case {"verb": str(name), "settings": dict(settings), "seed": seed, "index": index} if (
+        case {"verb": str(name), "settings": dict(settings), "seed": int(seed), "index": index} if (
             name in _VERBS
         ):
             verb, index = _VERBS[name], seeds.whole("index", index, 0)
@@ -39,7 +40,9 @@ def remake(engine: Engine, made: Source, sources: Sequence[Source]) -> Sound:
     engine = copy.copy(engine)
     for kind, create in (("inverter", inverters.create), ("sampler", samplers.create)):
         if info.get(kind) != records.named(getattr(engine, kind)):
-            setattr(engine, kind, _part(create, info.get(kind)))
+            part = _part(create, info.get(kind))
+            with suppress(PartError):  # it is another model's, as the hash will say
+                setattr(engine, kind, part)
     if engine.fingerprint != info.get("hash"):
         raise ModelError(
             f"{made} was made by the model {info.get('model')!r} with hash {info.get('hash')}, "

@@ -78,7 +78,7 @@ class _Maker:
         self.controls, self.seed, self.rate = controls, seed, engine.sample_rate
 
     def condition(self, index: int) -> Condition:
-        return self.request.condition(seeds.derive(self.seed, index, seeds.CLASS))
+        return self.request.condition(self.seed, index)
 
     def run(self, indices: range) -> Iterator[tuple[int, Condition, np.ndarray]]:
         for start in range(0, len(indices), self.engine.block):
@@ -104,9 +104,8 @@ class _Maker:
         for attempt, patience in enumerate(_PATIENCE):
             if attempt:
                 holding = attempt < _HOLDING_ATTEMPTS
-                audio = self._redrawn(
-                    index, condition, {**held, **targets} if holding else targets, attempt
-                )
+                goals = {**held, **targets} if holding else targets
+                audio = self._redrawn(index, condition, goals, attempt)
                 own = measures.measure(audio, self.rate)
                 held = held if holding else own
             if _strain(own, targets) > patience:
@@ -119,7 +118,7 @@ class _Maker:
                 audio = shaping.finish(audio, self.rate)
                 if not (missed := correcting.misses(audio, self.rate, targets)):
                     return audio
-        raise self.controls.shortfall(missed, condition.classes)
+        raise self.controls.shortfall(missed, targets)
 
     def _redrawn(
         self, index: int, condition: Condition, goals: Measures, attempt: int
@@ -142,11 +141,13 @@ def _strain(own: Measures, targets: Measures) -> float:
 
 def _keep_tunable(request: Request, controls: Controls) -> None:
     """Where a name stands for several classes, leave only those that can have the pitch."""
-    choices = [names for names, _ in request.shares] or [(None,)]
-    kept = [[name for name in names if not controls.pitch_fault(name)] for names in choices]
-    if not any(kept):
-        raise controls.refusal("pitch_hz", str(controls.pitch_fault(choices[0][0])))
+    if not request.shares and (fault := controls.pitch_fault(None)):
+        raise controls.refusal("pitch_hz", fault)
+    tunable = [
+        [one for one in names if not controls.pitch_fault(one)] for names, _ in request.shares
+    ]
+    if tunable and not any(tunable):
+        raise controls.refusal("pitch_hz", str(controls.pitch_fault(request.shares[0][0][0])))
     request.shares = [
-        (tunable or names, share)
-        for tunable, (names, share) in zip(kept, request.shares, strict=False)
+        (kept or names, share) for kept, (names, share) in zip(tunable, request.shares, strict=True)
     ]

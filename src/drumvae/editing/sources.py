@@ -1,6 +1,7 @@
 """A user's sound on its way into an edit."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import PurePath
 
 import numpy as np
@@ -11,10 +12,11 @@ from drumvae.editing.filtering import HZ
 from drumvae.engine import Engine, Source, as_sound
 from drumvae.errors import ArgumentError, AudioError
 from drumvae.latents import Latents
+from drumvae.sound import Sound
 
-LONGEST_S = 30.0
 FLOOR = 1e-6  # of the loudest band's power
 
+_SHORTEST_S, _LONGEST_S = 0.003, 30.0
 _VOTERS = 9
 _BLUR_OCTAVES = 0.25
 _EARLIEST_S = 0.005  # times are compared as logarithms, counted from this long before the hit
@@ -31,16 +33,18 @@ class Recording:
 
     def __init__(self, engine: Engine, source: Source) -> None:
         self.sound = sound = as_sound(source)
-        if sound.duration_s > LONGEST_S:
+        if sound.duration_s > _LONGEST_S:
             raise AudioError(
-                f"{source} lasts {sound.duration_s:.0f} s. Cut it to one hit of {LONGEST_S:.0f} s "
+                f"{source} lasts {sound.duration_s:.0f} s. Cut it to one hit of {_LONGEST_S:.0f} s "
                 "at most."
             )
         self.latent = engine.encode(sound)
         self.rate, self.peak = sound.sample_rate, float(np.abs(sound.audio).max())
         start = shaping.start(shaping.mono(sound.audio), self.rate)
         self.lead, self.audio = np.split(sound.audio.T, [start], axis=-1)
-        self._name = sound.label or (None if source is sound else PurePath(source).name)
+        if self.audio.shape[-1] < _SHORTEST_S * self.rate:
+            raise AudioError(f"{source} is too short to edit: give a hit of 3 ms or more.")
+        self._name = sound.label or (None if isinstance(source, Sound) else PurePath(source).name)
 
     def label(self, latents: Latents, given: str | None = None) -> str | None:
         """Its class: the one given, else its own or its file name's, else its neighbours'."""
@@ -51,10 +55,8 @@ class Recording:
             from drumvae.data import names
 
             path = PurePath(self._name)
-            try:
+            with suppress(ArgumentError):
                 known = classes.resolve(names.labels([path])[path] or self._name, known)
-            except ArgumentError:
-                pass
         nearest = (latents.values - self.latent).square().sum(1).argsort(stable=True).tolist()
         votes = [latents.labels[row] for row in nearest if latents.labels[row] in known]
         return Counter(votes[:_VOTERS]).most_common(1)[0][0] if votes else None

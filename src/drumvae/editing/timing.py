@@ -3,61 +3,22 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import max_pool1d, pad
 
-from drumvae import dsp, measures, shaping
+from drumvae import dsp, measures
+from drumvae.editing.levels import mono, ramps, smoothed
 from drumvae.sound import resample
 
-_FADE_S = 0.01
-_LIMITER_BLOCK = 64
 _FRAME_S = (0.023, 0.1)
 _FRAME_CYCLES = 4  # of the lowest strong partial, for a frame to tell its phase
 _LONGEST_TAIL = 2.0  # times the decay
 _DEEPEST = 1e-8  # of the loudest power
 
 
-def mono(audio: np.ndarray) -> np.ndarray:
-    """What is measured of audio with any number of channels."""
-    return shaping.mono(audio.T)
-
-
 def fast_size(least: float) -> int:
     """A size from ``least`` up that a Fourier transform is quick at."""
     unit = 1 << max(int(least).bit_length() - 3, 0)
     return next(unit * factor for factor in (4, 5, 6, 8, 10) if unit * factor >= least)
-
-
-def fitted(audio: np.ndarray, rate: int, frames: int) -> np.ndarray:
-    """A copy that is cut or padded to ``frames``, and fades out where the audio ends."""
-    kept = min(frames, audio.shape[-1])
-    fade = min(round(_FADE_S * rate), kept // 4)
-    result = np.zeros((*audio.shape[:-1], frames), np.float32)
-    result[..., :kept] = audio[..., :kept]
-    result[..., kept - fade : kept] *= np.linspace(1, 0, fade, dtype=np.float32)
-    return result
-
-
-def ramps(values: np.ndarray, step: int, frames: int) -> np.ndarray:
-    """Join values that lie ``step`` frames apart by straight lines, and hold the last."""
-    values = values[np.minimum(np.arange(frames // step + 2), len(values) - 1)].astype(np.float32)
-    share = np.arange(step, dtype=np.float32) / step
-    return (values[:-1, None] + np.diff(values)[:, None] * share).ravel()[:frames]
-
-
-def limiting(allowed: np.ndarray) -> np.ndarray:
-    """A smooth gain, at most 1, that stays below what is ``allowed`` at each frame."""
-    least = np.minimum.reduceat(allowed, np.arange(0, len(allowed), _LIMITER_BLOCK))
-    least = np.pad(least.clip(0, 1), 1, "edge")
-    return ramps(np.minimum(least[:-1], least[1:]), _LIMITER_BLOCK, len(allowed))
-
-
-def smoothed(values: np.ndarray, width: int) -> np.ndarray:
-    """A moving average that narrows at the ends."""
-    count = values.shape[-1]
-    low = np.maximum(np.arange(count) - width // 2, 0)
-    high = np.minimum(np.arange(count) + width // 2 + 1, count)
-    total = np.cumsum(np.insert(values, 0, 0, axis=-1), axis=-1)
-    return (total[..., high] - total[..., low]) / (high - low)
 
 
 def sped(audio: np.ndarray, rate: int, speed: float) -> np.ndarray:
@@ -72,9 +33,8 @@ def warped(audio: np.ndarray, positions: np.ndarray) -> np.ndarray:
     part = (positions - whole).astype(np.float32)
     padded = pad(torch.tensor(audio), (1, 2)).numpy()
     a, b, c, d = (padded[..., shift:].take(whole, axis=-1) for shift in range(4))
-    return b + part / 2 * (
-        c - a + part * (2 * a - 5 * b + 4 * c - d + part * (3 * (b - c) + d - a))
-    )
+    curve = 2 * a - 5 * b + 4 * c - d + part * (3 * (b - c) + d - a)
+    return b + part / 2 * (c - a + part * curve)
 
 
 def lengthened(frames: int, rate: int, decay_s: float, wanted: float) -> int:
@@ -125,11 +85,10 @@ def _vocoded(audio: Tensor, centres: np.ndarray, hop: int) -> Tensor:
     slips = (onward * spectra[:, 1:].conj()).sum(0).numpy()
     # Every bin turns with its nearest peak, which keeps a partial in one piece.
     power = dsp.power(spectra[:, 1:]).sum(0)
-    peaks = torch.nn.functional.max_pool1d(power, 5, 1, 2, return_indices=True)[1]
+    near = max_pool1d(power, 5, 1, 2, return_indices=True)[1]
+    peaks = near.gather(1, near).numpy()
     turns = np.zeros(spectra.shape[1:], np.float32)
-    for index, (slip, peak) in enumerate(
-        zip(np.angle(slips), peaks.gather(1, peaks).numpy(), strict=True)
-    ):
+    for index, (slip, peak) in enumerate(zip(np.angle(slips), peaks, strict=True)):
         turns[index + 1] = (turns[index] + slip)[peak]
     spectra = spectra * torch.from_numpy(np.cos(turns) + 1j * np.sin(turns))
     total = dsp.overlap_add(torch.fft.irfft(spectra) * window, hop)

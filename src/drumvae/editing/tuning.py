@@ -11,7 +11,8 @@ import numpy as np
 import torch
 
 from drumvae import measures
-from drumvae.editing import timing
+from drumvae.editing import levels, timing
+from drumvae.editing.levels import mono
 
 TONAL_SHARE = 0.15  # of the body's energy, for a partial to be worth following
 
@@ -26,11 +27,11 @@ _GLIDE_TIMES = np.geomspace(0.03, 2, 10)  # as shares of the time at which the b
 
 def tuned(audio: np.ndarray, rate: int, hz: float) -> np.ndarray | None:
     """Bring the body's strongest partial to ``hz``, without its glide. None if it has no such."""
-    own_hz, share = measures.strongest_partial(timing.mono(audio), rate)
+    own_hz, share = measures.strongest_partial(mono(audio), rate)
     if share < TONAL_SHARE:
         return None
     if (level := _without_glide(audio, rate, own_hz)) is not audio:
-        level_hz, level_share = measures.strongest_partial(timing.mono(level), rate)
+        level_hz, level_share = measures.strongest_partial(mono(level), rate)
         # What looked like a glide may have been one mode giving way to another.
         if level_share > 0.98 * share:
             audio, own_hz = level, level_hz
@@ -43,7 +44,7 @@ def steadied(audio: np.ndarray, rate: int, hz: float) -> np.ndarray:
     turned = partial.turned(-np.cumsum(partial.slips * partial.settled))
     carrier = _phasor(partial.step_angle * np.arange(len(partial.slips)))
     width = round(_PURIFYING_CYCLES * rate / hz / _STEP)
-    pure = timing.smoothed(timing.smoothed(turned * carrier.conj(), width), width) * carrier
+    pure = levels.smoothed(levels.smoothed(turned * carrier.conj(), width), width) * carrier
     return partial.replaced(turned + (pure - turned) * partial.settled)
 
 
@@ -97,7 +98,7 @@ class _Partial:
         self.slips = np.angle(turns * _phasor(-np.array(self.step_angle))).astype(float)
         self.amplitude = np.sqrt(np.abs(turns))
         self.seconds = np.arange(points) * _STEP / rate
-        start_s, self.end_s = measures.fall_times_s(timing.mono(audio), rate, measures.BODY_DB)
+        start_s, self.end_s = measures.fall_times_s(mono(audio), rate, measures.BODY_DB)
         start_s = max(start_s, 1 / hz)
         self.settled = np.interp(self.seconds, [_SETTLING_FROM * start_s, start_s], [0, 1])
 
@@ -112,7 +113,7 @@ class _Partial:
         change = np.fft.fft((phasors - self.phasors) * (self.seconds * self.rate < frames))
         spectrum = np.zeros((len(change), self.size // 2 + 1), np.complex64)
         spectrum[:, self.bins] = change[:, self.bins % change.shape[1]]
-        added = timing.fitted(
+        added = levels.fitted(
             torch.fft.irfft(torch.from_numpy(spectrum)).numpy(), self.rate, frames
         )
         return self.audio + added.reshape(self.audio.shape)
@@ -125,7 +126,7 @@ def _phasor(angles: np.ndarray) -> np.ndarray:
 
 def _without_glide(audio: np.ndarray, rate: int, hz: float) -> np.ndarray:
     """Fit the pitch with an exponential fall, and undo the part of it that follows the attack."""
-    heard_s = measures.decay_s(timing.mono(audio), rate) + 2 / hz
+    heard_s = measures.decay_s(mono(audio), rate) + 2 / hz
     partial = _Partial(audio[..., : round(heard_s * rate)], rate, hz)
     octaves = np.log2(np.clip(1 + partial.slips / partial.step_angle, 0.5, 2))
     weights = partial.amplitude * partial.settled * (partial.seconds < partial.end_s)

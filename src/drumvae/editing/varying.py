@@ -10,10 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from drumvae import measures, seeds, shaping
-from drumvae.editing import correcting, records, timing, tuning
+from drumvae import measures, seeds
+from drumvae.editing import correcting, levels, records, timing, tuning
 from drumvae.editing.controls import Controls, number
 from drumvae.editing.filtering import HZ, Equaliser
+from drumvae.editing.levels import mono
 from drumvae.editing.sources import Recording, decoded_db, over_floor_db
 from drumvae.engine import Engine, Source
 from drumvae.sound import Sound
@@ -25,7 +26,7 @@ _MOST_CHANGE = 2.5  # times the average
 _LEAST_DUCKED = 0.3
 _HEARD_DB = 20  # above the floor, from where a band counts in full
 
-# A step in the latents is drawn from the spread of the nearer drums of the class, and leans to them.
+# A step in the latents is drawn from the spread of the class's nearer drums, and leans to them.
 _NEAR_SHARE, _STEP, _PULL = 0.3, 0.5, 0.4
 
 # The bands up to here share one gain, or a drum's modes would trade places and its pitch move.
@@ -75,16 +76,16 @@ def _controlled(
     """Meet the controls at the source's level, and at its length unless the decay needs more."""
     if not controls.settings:
         return audio
-    classes = {label: 1.0} if label else {}
-    targets, held = controls.targets(classes), measures.measure(timing.mono(audio), source.rate)
+    targets = controls.targets({label: 1.0} if label else {})
+    held = measures.measure(mono(audio), source.rate)
     longer = max(targets.get("decay_s", 0) / held["decay_s"], 1)
     frames = timing.lengthened(
         audio.shape[-1], source.rate, longer * held["decay_s"], audio.shape[-1] * longer
     )
     audio, missed = correcting.corrected(audio, source.rate, targets, held)
     if missed:
-        raise controls.shortfall(missed, classes)
-    audio = timing.fitted(audio, source.rate, frames)
+        raise controls.shortfall(missed, targets)
+    audio = levels.fitted(audio, source.rate, frames)
     return audio * (min(source.peak, 1) / np.abs(audio).max())
 
 
@@ -98,7 +99,7 @@ class _Varier:
         self.power = power = self.equaliser.power() / torch.gradient(_SECONDS)[0][:, None]
         heard = (over_floor_db(power) / _HEARD_DB).clamp(max=1)
         self.heard = heard / heard.sum()
-        self.body = _Body(timing.mono(audio), source.rate, power)
+        self.body = _Body(mono(audio), source.rate, power)
 
         rows = engine.latents.of(label)
         rows = rows if rows.sum() > 2 else engine.latents.of(None)
@@ -127,7 +128,7 @@ class _Varier:
 
     def _filtered(self, gains_db: Tensor) -> np.ndarray:
         audio = self.equaliser(gains_db)
-        return timing.fitted(audio, self.source.rate, audio.shape[-1])
+        return levels.fitted(audio, self.source.rate, audio.shape[-1])
 
     def _standard(self, change_db: Tensor) -> Tensor:
         """Scale a change to be 1 on average where it is heard, whatever the model and the class."""
@@ -145,7 +146,7 @@ class _Varier:
         tail = np.interp(np.arange(audio.shape[-1]) / self.source.rate, ramp_s, [0, 1])
         excess = 1 - peak / np.maximum(np.abs(audio), peak)
         depth = min((excess / (tail + 1e-3)).max(), 1 - _LEAST_DUCKED)
-        return (audio * (1 - depth * tail)).clip(-peak, peak)
+        return levels.limited(audio * (1 - depth * tail), peak)
 
 
 class _Body:
