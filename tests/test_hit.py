@@ -3,9 +3,11 @@
 import drums
 import numpy as np
 import pytest
+import torch
 from scipy import signal
+from sklearn.isotonic import isotonic_regression
 
-from drumvae import DrumVAE, Sound
+from drumvae import DrumVAE, Sound, dsp
 from drumvae.evaluation.defects import faults
 
 RATE = drums.RATE
@@ -84,3 +86,18 @@ def test_very_short_sounds_give_finite_features(vae, length):
     assert (
         vae.frontend(vae.frontend.window_of(noise(1)[:length].astype("f"))[None]).isfinite().all()
     )
+
+
+def test_a_wobbling_pitch_is_steadied(vae):
+    seconds = np.arange(RATE) / RATE
+    phase = 2 * np.pi * np.cumsum(100 + 6 * np.sin(2 * np.pi * 7 * seconds)) / RATE
+    ours = rebuilt(vae, np.sin(phase) * np.exp(-6 * seconds))
+    rises = np.flatnonzero((ours[:-1] < 0) & (ours[1:] >= 0))[10:40]
+    assert np.ptp(RATE / np.diff(rises)) < 6  # the input's is 12
+
+
+def test_falling_is_isotonic_regression():
+    values, weights = np.random.default_rng(0).random((2, 30))
+    values -= np.linspace(0, 1, 30)
+    ours = dsp.falling(torch.tensor(values)[None], torch.tensor(weights)[None])[0]
+    assert np.allclose(ours, isotonic_regression(values, sample_weight=weights, increasing=False))

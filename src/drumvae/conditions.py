@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from drumvae import classes
+from drumvae import classes, seeds
 from drumvae.errors import ArgumentError
 from drumvae.latents import Latents
 from drumvae.samplers import Condition
@@ -14,6 +14,7 @@ from drumvae.samplers import Condition
 Label = str | Mapping[str, float] | None
 
 MAX_TEMPERATURE = 3.0
+GOLDEN_RATIO = (1 + 5**0.5) / 2  # steps of this size fill a circle most evenly
 
 
 class Request:
@@ -49,14 +50,15 @@ class Request:
         elif by_class and (tagged := latents.classes_with(self.tags)):
             self.shares = [(tagged, 1.0)]
 
-    def condition(self, seed: int) -> Condition:
-        """The condition for one sound."""
-        rng = np.random.default_rng(seed)
+    def condition(self, seed: int, index: int) -> Condition:
+        """The condition for sound number ``index`` of those that one seed gives."""
+        rng = np.random.default_rng(seeds.derive(seed, index, seeds.CLASS))
         blend: dict[str, float] = {}
         for names, share in self.shares:
             name = names[rng.integers(len(names))]
             blend[name] = blend.get(name, 0.0) + share
-        return Condition(blend, self.tags, temperature=self.temperature)
+        turn = (seeds.derive(seed, 0, seeds.TURN) / 2**32 + index * GOLDEN_RATIO) % 1
+        return Condition(blend, self.tags, temperature=self.temperature, turn=turn)
 
 
 def _shares(label: str | Mapping[str, float]) -> dict[str, float]:

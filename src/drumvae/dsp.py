@@ -30,7 +30,9 @@ def mel_filters(sample_rate: int, n_fft: int, n_mels: int) -> Tensor:
 
 def locate(knots: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
     """For each point, the knot before it and how far, from 0 to 1, it lies towards the next."""
-    before = (torch.searchsorted(knots.contiguous(), points, right=True) - 1).clamp(0, len(knots) - 2)
+    before = (torch.searchsorted(knots.contiguous(), points, right=True) - 1).clamp(
+        0, len(knots) - 2
+    )
     return before, ((points - knots[before]) / knots.diff()[before]).clamp(0, 1)
 
 
@@ -60,3 +62,13 @@ def power(spectrum: Tensor) -> Tensor:
     """The squared magnitude of complex values, without the square root that ``abs`` takes."""
     squares = torch.view_as_real(spectrum).square()
     return squares[..., 0] + squares[..., 1]
+
+
+def falling(values: Tensor, weights: Tensor) -> Tensor:
+    """The curve [batch, steps] that never rises and has the least weighted squared error."""
+    count = values.shape[1]
+    spans = torch.ones(count, count, dtype=torch.bool, device=values.device).triu()
+    weights = weights[:, None] * spans
+    means = (weights * values[:, None]).cumsum(2) / weights.cumsum(2)  # from one step to another
+    highest = means.flip(2).cummax(2).values.flip(2)
+    return torch.where(spans, highest, math.inf).amin(1)

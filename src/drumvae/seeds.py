@@ -8,7 +8,7 @@ import numpy as np
 from drumvae.errors import ArgumentError
 
 # Independent streams, so that a change to one stage leaves the others' randomness alone.
-CLASS, LATENT, AUDIO, EDIT = range(4)
+CLASS, LATENT, AUDIO, EDIT, TURN = range(5)
 
 
 def choose(seed: int | None) -> int:

@@ -10,7 +10,7 @@ from torch.nn.functional import max_pool1d
 from drumvae import dsp, shaping
 from drumvae.frontends import grid
 from drumvae.frontends.hit import Hit
-from drumvae.frontends.layers import BANDS, decay_rates
+from drumvae.frontends.layers import BANDS, Layers, decay_rates
 from drumvae.frontends.tone import HARMONICS
 from drumvae.inverters.base import Inverter
 from drumvae.inverters.shaper import HOP, Shaper
@@ -24,6 +24,8 @@ SILENT = 10 ** (-70 / 10)
 BURSTS_S = 0.08  # until then it may rise all the same, as a clap does
 
 INAUDIBLE = 1e-8  # mean square
+LIMITING = 0.85  # of the excess, in dB: all of it would flatten the peaks
+SETTLED_CELL = 8  # from here on, 13 ms in, the pitch may only fall
 
 
 class ToneNoise(Inverter):
@@ -37,6 +39,7 @@ class ToneNoise(Inverter):
     to_knots: Tensor
     beyond_s: Tensor
     may_rise: Tensor
+    widths_s: Tensor
     knot: Tensor
     share: Tensor
 
@@ -50,6 +53,7 @@ class ToneNoise(Inverter):
             to_knots=dsp.interpolation(grid.SECONDS, seconds),
             beyond_s=(seconds - grid.SECONDS[-1]).relu(),
             may_rise=seconds < BURSTS_S,
+            widths_s=torch.gradient(grid.SECONDS)[0],
             knot=knot,
             share=share,
         )
@@ -61,7 +65,7 @@ class ToneNoise(Inverter):
         bands, harmonics = power[..., :count].tensor_split([BANDS], dim=1)
         to_knots = self.to_knots[:, :count]
         audio = self.shaper(bands, layers.peakiness @ to_knots, layers.ripple.mean(2), seeds)
-        tone = self._tone(harmonics, layers.hz @ to_knots)
+        tone = self._tone(harmonics, self._steady(layers) @ to_knots)
         audio[:, : tone.shape[1]] += tone
         # The features are those of a sound at the usual peak. Above it, the random layers happen
         # to add up as the real ones did not.
@@ -83,6 +87,14 @@ class ToneNoise(Inverter):
         )
         gain[:, -1] = 0
         return power * gain[:, None]
+
+    def _steady(self, layers: Layers) -> Tensor:
+        """The tone's Hz [batch, 1, cells], free to sweep down but not to wobble."""
+        attack, body = layers.hz.log().tensor_split([SETTLED_CELL], dim=2)
+        weights = (layers.levels[:, BANDS] / 2).exp() * self.widths_s
+        return torch.cat(
+            [attack, dsp.falling(body[:, 0], weights[:, SETTLED_CELL:])[:, None]], 2
+        ).exp()
 
     def _tone(self, power: Tensor, hz: Tensor) -> Tensor:
         """The oscillator [batch, samples], for as long as it can be heard."""
@@ -125,6 +137,6 @@ def _limited(audio: Tensor, ceiling: Tensor) -> Tensor:
     over = audio.unflatten(1, (-1, HOP)).abs().amax(2) > ceiling
     loud = audio[:, : (_extent(over) + 1) * HOP].abs()
     peaks = max_pool1d(loud, 3 * STEP, STEP, padding=3 * STEP // 2)
-    gain = _upsampled((ceiling / peaks).clamp(max=1))
+    gain = _upsampled((ceiling / peaks).clamp(max=1) ** LIMITING)
     audio[:, : gain.shape[1]] *= gain
     return audio

@@ -27,18 +27,23 @@ class Condition:
         Values to lie near, by the names in ``drumvae.measures.NAMES``.
     temperature
         The spread of the latents: 1 is that of the training sounds.
+    turn
+        From 0 to 1, and far from that of the sounds just before. A sampler may use it to visit a
+        class's drums evenly rather than at random.
     """
 
     classes: Mapping[str, float] = field(default_factory=dict)
     tags: tuple[str, ...] = ()
     targets: Mapping[str, float] = field(default_factory=dict)
     temperature: float = 1.0
+    turn: float | None = None
 
 
 class Sampler(Part):
     """Draws latents, on the CPU. A subclass defines `draw`, and `fit` if it learns anything.
 
-    ``supports`` names the fields of a `Condition` that it can honour besides the temperature.
+    ``supports`` names the fields of a `Condition` that it can honour, of
+    "classes", "tags" and "targets".
     """
 
     supports: ClassVar[frozenset[str]] = frozenset()

@@ -1,5 +1,7 @@
 """A mixture that follows the shape of each class."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -15,58 +17,80 @@ TARGET_WIDTH = 0.3
 
 
 class Mixture(Sampler):
-    """One small Gaussian for each training sound, shaped by the other drums nearest to it.
+    """One Gaussian for each training sound, shaped by its neighbours and by its class.
 
-    A draw picks a training sound, every instrument being equally likely, and moves it within the
-    span of its ``neighbours`` nearest other instruments of the class. ``novelty`` is the share of
-    the local variance that is drawn afresh: 0 gives the training sound back.
+    A draw starts from a training sound, every instrument being equally likely, and moves it.
+
+    Parameters
+    ----------
+    neighbours
+        How many of the nearest other instruments make a sound's neighbourhood.
+    novelty
+        The share of the neighbourhood's variance that is drawn afresh.
+    reach
+        The size of a further random step, in the class's standard deviations. It keeps sounds
+        from a tight family of drums, such as one machine's, from being copies.
     """
 
     supports = frozenset({"classes", "tags", "targets"})
 
-    def __init__(self, *, neighbours: int = 8, novelty: float = 0.5) -> None:
+    def __init__(self, *, neighbours: int = 8, novelty: float = 0.3, reach: float = 0.5) -> None:
         super().__init__()
         self.neighbours = within("neighbours", neighbours, 1, 256)
         self.novelty = within("novelty", novelty, 0.0, 1.0)
+        self.reach = within("reach", reach, 0.0, 2.0)
 
     def bind(self, latents: Latents) -> None:
         super().bind(latents)
-        self._pools: dict[tuple[str | None, tuple[str, ...]], np.ndarray] = {}
-        self._values = latents.values.numpy()
-        self._weights = latents.weights.double().numpy()
-        self._instruments = latents.instruments.numpy()
+        self._pools: dict[tuple[str | None, tuple[str, ...]], _Pool] = {}
 
     def draw(self, label: str | None, condition: Condition, rng: np.random.Generator) -> Tensor:
-        pool = self._pool(label, condition.tags)
-        weights = self._weights[pool] * self._closeness(pool, condition)
-        anchor = rng.choice(pool, p=weights / weights.sum())
-        local = self._values[self._neighbourhood(anchor, pool)]
+        key = label, condition.tags
+        if key not in self._pools:
+            self._pools[key] = _Pool(self.latents, *key)
+        pool = self._pools[key]
+        turn = rng.random() if condition.turn is None or condition.targets else condition.turn
+        ends = np.cumsum(pool.weights * pool.closeness(condition.targets))
+        local = pool.around(int(np.searchsorted(ends, turn * ends[-1])), self.neighbours)
         centre = local.mean(0)
-        fresh = rng.standard_normal(len(local), np.float32) @ (local - centre) / len(local) ** 0.5
+        # A step of fixed length: a Gaussian one in few dimensions is often so short that it copies.
+        mix = rng.standard_normal(len(local), np.float32)
+        fresh = mix / np.linalg.norm(mix) @ (local - centre)
         offset = (1 - self.novelty) ** 0.5 * (local[0] - centre) + self.novelty**0.5 * fresh
+        offset += self.reach * rng.standard_normal(len(pool.values), np.float32) @ pool.spread
         return torch.from_numpy(centre + condition.temperature * offset)
 
-    def _pool(self, label: str | None, tags: tuple[str, ...]) -> np.ndarray:
-        """The rows of the training sounds that have a class and tags."""
-        if (label, tags) not in self._pools:
-            rows = self.latents.of(label).nonzero()[:, 0].tolist()
-            pool = [row for row in rows if set(tags) <= set(self.latents.tags[row])]
-            if not pool:
-                known = sorted({tag for row in rows for tag in self.latents.tags[row]})
-                raise ArgumentError(
-                    f"This model knows no {label or 'sound'} tagged {' and '.join(tags)}. "
-                    f"Its tags for that class: {', '.join(known) or 'none'}."
-                )
-            self._pools[label, tags] = np.array(pool)
-        return self._pools[label, tags]
 
-    def _closeness(self, pool: np.ndarray, condition: Condition) -> np.ndarray | float:
-        """How well each sound of the pool suits the targets, at most 1."""
-        if not condition.targets:
-            return 1.0
-        misses = np.zeros(len(pool))
-        for name, target in condition.targets.items():
-            values = self.latents.measures.numpy()[pool, measures.NAMES.index(name)]
+class _Pool:
+    """The training sounds that have a class and tags, by instrument from dark to bright."""
+
+    def __init__(self, latents: Latents, label: str | None, tags: tuple[str, ...]) -> None:
+        own = latents.of(label).nonzero()[:, 0].tolist()
+        rows = np.array([row for row in own if set(tags) <= set(latents.tags[row])])
+        if not len(rows):
+            known = sorted({tag for row in own for tag in latents.tags[row]})
+            raise ArgumentError(
+                f"This model knows no {label or 'sound'} tagged {' and '.join(tags)}. "
+                f"Its tags for that class: {', '.join(known) or 'none'}."
+            )
+        _, drums, hits = np.unique(
+            latents.instruments.numpy()[rows], return_inverse=True, return_counts=True
+        )
+        centroids = latents.measures.numpy()[rows, measures.NAMES.index("centroid_hz")]
+        order = np.lexsort((drums, (np.bincount(drums, centroids) / hits)[drums]))
+        self.drums = drums[order]
+        self.weights = 1 / (hits[self.drums] * len(hits))
+        self.values = latents.values.numpy()[rows[order]]
+        self.measures = latents.measures.numpy()[rows[order]]
+        # Standard normal noise times this has the pool's covariance.
+        centred = self.values - self.weights @ self.values
+        self.spread = (np.sqrt(self.weights)[:, None] * centred).astype(np.float32)
+
+    def closeness(self, targets: Mapping[str, float]) -> np.ndarray:
+        """How well each sound suits the targets, at most 1."""
+        misses = np.zeros(len(self.values))
+        for name, target in targets.items():
+            values = self.measures[:, measures.NAMES.index(name)]
             errors = values - target if name.endswith("_db") else np.log((values + 1e-6) / target)
             known = errors[np.isfinite(errors)]
             if len(known):
@@ -74,10 +98,9 @@ class Mixture(Sampler):
                 misses += np.nan_to_num(scaled, nan=np.nanmax(scaled) + 10)
         return np.exp((misses.min() - misses) / 2)
 
-    def _neighbourhood(self, anchor: int, pool: np.ndarray) -> np.ndarray:
-        """The anchor's row, then the nearest hit of each of the nearest other instruments."""
-        distances = np.square(self._values[pool] - self._values[anchor]).sum(1)
-        nearest = pool[np.argsort(distances, kind="stable")]
-        firsts = np.sort(np.unique(self._instruments[nearest], return_index=True)[1])
+    def around(self, index: int, count: int) -> np.ndarray:
+        """A sound's latent, then the nearest hit's of each of ``count`` other instruments."""
+        nearest = np.argsort(np.square(self.values - self.values[index]).sum(1), kind="stable")
+        firsts = np.sort(np.unique(self.drums[nearest], return_index=True)[1])
         # With one instrument only, its own hits are all there is to vary between.
-        return (nearest[firsts] if len(firsts) > 1 else nearest)[: self.neighbours + 1]
+        return self.values[(nearest[firsts] if len(firsts) > 1 else nearest)[: count + 1]]
