@@ -6,7 +6,7 @@ set -eu
 
 corpus=${1:?Give the folder of the corpus.}
 shift
-[ $# -gt 0 ] || set -- 29k-cvae tiny-cvae 29k-cae tiny-cae
+[ $# -gt 0 ] || set -- studio 29k-cvae tiny-cvae 29k-cae tiny-cae
 root=$(cd "$(dirname "$0")/.." && pwd)
 
 for name; do

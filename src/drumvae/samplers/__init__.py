@@ -1,7 +1,7 @@
 """Samplers draw new latents."""
 
-from drumvae.samplers.base import Condition, Sampler
 from drumvae.registry import Registry
+from drumvae.samplers.base import Condition, Sampler
 
 __all__ = ["Condition", "Sampler", "create", "get", "name_of", "names", "register"]
 

@@ -1,0 +1,312 @@
+"""Time every verb, small and large, beside its peers.
+
+    python benchmarks/speed.py --device cpu -o docs/tables
+
+It needs only the bundled weights: its inputs are sounds that `studio` makes. It writes
+speed-DEVICE.json and speed-DEVICE.md.
+"""
+
+import json
+import os
+import platform
+import shutil
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import inversion
+import numpy as np
+import timing
+import torch
+from threadpoolctl import threadpool_limits
+
+from drumvae import DrumVAE, Sound, data, evaluation, frontends, measures, shaping
+
+PACKAGES = ("drumvae", "torch", "numpy", "librosa", "nnAudio")
+DIFFUSION_STEPS = 50
+
+
+@dataclass
+class Row:
+    task: str
+    seconds: float
+    megabytes: float | None = None
+    ratio: str = ""
+    quality: str = ""
+
+
+class Suite:
+    def __init__(self, device, folder, toy):
+        self.folder, self.toy = folder, toy
+        self.studio = DrumVAE.from_pretrained(device=device)
+        self.thesis = DrumVAE.from_pretrained("29k-cvae", device=device)
+        self.device = self.studio.device
+        self.hits = self.studio.sample(n=self.size(200, 30), seed=2027)
+        self.rows, self.missing, self.seconds = [], [], {}
+
+    def size(self, full, toy):
+        return toy if self.toy else full
+
+    def hit(self, run):
+        return self.hits[run % len(self.hits)]
+
+    def time(self, task, call, *, per=1, faster_than=None, slower_than=None, quality="", least=3):
+        cost = timing.of_call(call, self.device, self.size(1.5, 0), least=self.size(least, 1))
+        self.add(task, cost.seconds / per, cost.megabytes, faster_than, slower_than, quality)
+
+    def add(self, task, seconds, megabytes=None, faster_than=None, slower_than=None, quality=""):
+        self.seconds[task] = seconds
+        ratios = [
+            f"{self.seconds[peer] / seconds:.{0 if self.seconds[peer] > 20 * seconds else 1}f}x "
+            f"faster than {peer.partition(',')[0]}"
+            for peer in faster_than or ()
+            if peer in self.seconds
+        ]
+        if slower_than:
+            ratios.append(f"{seconds / self.seconds[slower_than]:.2f}x {slower_than}")
+        self.rows.append(Row(task, seconds, megabytes, "; ".join(ratios), quality))
+
+    def frontends(self):
+        audio = torch.stack([self.thesis.frontend.window_of(hit.audio) for hit in self.hits])
+        audio = audio.to(self.device)
+        ours, theirs = (frontends.create(n).to(self.device) for n in ("log-mel", "log-mel-nnaudio"))
+        gap_db = (ours(audio[:8]) - theirs(audio[:8])).abs().max().item() * 10 / np.log(10)
+        self.time("nnAudio, log-mel", lambda run: theirs(audio[run % len(audio), None]))
+        peer = {"faster_than": ["nnAudio, log-mel"], "quality": f"within {gap_db:.2f} dB of it"}
+        self.time("`log-mel`", lambda run: ours(audio[run % len(audio), None]), **peer)
+        self.time(f"`log-mel`, each of {len(audio)}", lambda _: ours(audio), per=len(audio), **peer)
+
+    def inverters(self):
+        features = self.thesis.analyze(self.hits[: self.size(10, 1)]).to(self.device)
+        titles = {"librosa": "L", "torchaudio": "torchaudio", "griffin-lim": "`griffin-lim`"}
+        for name, result in inversion.compare(self.thesis.frontend, features).items():
+            if isinstance(result, str):
+                self.missing.append(name)
+            else:
+                peers = ["L", "torchaudio"] if name == "griffin-lim" else []
+                self.add(titles[name], result[0], None, peers, quality=f"mel error {result[1]:.3f}")
+
+    def diffusion(self):
+        try:
+            from audio_diffusion_pytorch import DiffusionModel, UNetV0
+        except (ImportError, OSError):
+            self.missing.append("tiny-audio-diffusion (audio-diffusion-pytorch)")
+            return
+        model = DiffusionModel(
+            net_t=UNetV0,
+            in_channels=2,
+            channels=[32, 32, 64, 64, 128, 128, 256, 256],
+            factors=[1, 2, 2, 2, 2, 2, 2, 2],
+            items=[2, 2, 2, 2, 2, 2, 4, 4],
+            attentions=[0, 0, 0, 0, 0, 1, 1, 1],
+            attention_heads=8,
+            attention_features=64,
+        ).to(self.device)
+        noise = torch.randn(1, 2, self.size(32_768, 1024), device=self.device)
+        model.sample(noise, num_steps=1)
+        cost = timing.of_call(
+            lambda run: model.sample(noise, num_steps=self.size(DIFFUSION_STEPS, 1) if run else 1),
+            self.device,
+            0,
+            least=1,
+        )
+        self.add("tiny-audio-diffusion", *cost, quality="random weights")
+
+    def sampling(self):
+        count = self.size(500, 8)
+        for vae, peers in ((self.studio, ["L", "tiny-audio-diffusion"]), (self.thesis, ["L"])):
+            # Cymbals take longer than kicks, so a run is one sound of each class.
+            self.time(
+                f"`sample`, {vae.name}",
+                lambda run, vae=vae: [vae.sample(label, seed=run) for label in vae.classes],
+                per=len(vae.classes),
+                faster_than=peers,
+                quality=faults(vae.sample(n=self.size(100, 4), seed=0)),
+            )
+        self.seconds["a sample"] = self.seconds["`sample`, studio"]
+        self.time(
+            f"`sample`, studio, each of {count}",
+            lambda run: self.studio.sample(n=count, seed=run),
+            per=count,
+            faster_than=["L"],
+            quality="the same sounds",
+        )
+
+    def verbs(self):
+        vae, some = self.studio, self.hits[: self.size(10, 2)]
+        against = {"slower_than": "a sample"}
+        rebuilt = zip(some, vae.reconstruct(some, seed=0), strict=True)
+        error = np.mean([evaluation.errors(*pair)["reconstruction_error_db"] for pair in rebuilt])
+        self.time(
+            "`encode`", lambda run: vae.encode(self.hit(run)), quality=f"rebuilt to {error:.1f} dB"
+        )
+        self.time(
+            f"`encode`, each of {len(self.hits)}",
+            lambda _: vae.encode(self.hits),
+            per=len(self.hits),
+        )
+        varied = faults([vae.vary(hit, seed=0) for hit in some])
+        self.time(
+            "`vary`", lambda run: vae.vary(self.hit(run), seed=run), **against, quality=varied
+        )
+        for count in (8, self.size(64, 9)):
+            self.time(
+                f"`vary`, each of {count}",
+                lambda run, count=count: vae.vary(self.hit(run), n=count, seed=run),
+                per=count,
+                least=10,
+                **against,
+            )
+        for steps in (8, self.size(64, 9)):
+            self.time(
+                f"`morph`, each of {steps}",
+                lambda run, steps=steps: vae.morph(self.hit(run), self.hit(run + 1), steps=steps),
+                per=steps,
+                least=10,
+                quality=faults(vae.morph(*some[:2], steps=steps)),
+            )
+        for title, label, controls in (
+            ("one control", None, {"brightness": 0.7}),
+            ("three controls", "kick", {"pitch": "A1", "decay_s": 0.4, "punch": 0.6}),
+        ):
+            sounds = vae.sample(label, n=self.size(20, 2), seed=0, **controls)
+            self.time(
+                f"`sample`, {title}",
+                lambda run, label=label, controls=controls: vae.sample(label, seed=run, **controls),
+                **against,
+                quality=off_pitch(sounds, 55) if label else faults(sounds),
+            )
+        self.time("`kit`", lambda run: vae.kit(seed=run), quality=kit_faults(vae.kit(seed=0)))
+        many = self.size(4, 2)
+        self.time(
+            f"`kit`, {many} layers of {many}",
+            lambda run: vae.kit(seed=run, layers=many, round_robins=many),
+        )
+
+    def libraries(self):
+        for count in (self.size(200, 40), self.size(2000, 60)):
+            folder = self.folder / f"library-{count}"
+            for label in self.studio.classes:
+                each = count // len(self.studio.classes)
+                self.studio.sample(label, n=each, seed=count).save(folder / label, bit_depth=16)
+            used = f"{len(data.scan(folder).usable)} usable"
+            self.time(f"`scan`, {count} files", lambda _, at=folder: data.scan(at), quality=used)
+            self.time(
+                f"`fit`, an epoch of {count} cached files",
+                lambda _, at=folder: DrumVAE.from_pretrained().fit(
+                    at, epochs=1, device=self.device, progress=False
+                ),
+                least=1,
+            )
+            n = self.size(count // 20, 4)
+            self.time(
+                f"`evaluate`, {count} files, n={n}",
+                lambda _, at=folder, n=n: evaluation.evaluate(self.studio, at, n=n),
+                least=1,
+            )
+
+    def commands(self):
+        tool = ["-m", "drumvae"]
+        base = "`import torch`"
+        commands = {
+            base: ["-c", "import torch"],
+            "`drumvae --help`": [*tool, "--help"],
+            "`drumvae list`": [*tool, "list"],
+            "`drumvae sample snare`": [*tool, "sample", "snare", "-o", "one"],
+        }
+        for task, cost in timing.of_processes(commands, self.folder, self.size(15, 1)).items():
+            self.add(task, *cost, slower_than=None if task == base else base)
+        counts = self.size((1000, 10_000), (10,))
+        commands = {f"`drumvae sample -n {n}`": [*tool, "sample", "-n", n] for n in counts}
+        with TemporaryDirectory(dir=self.folder) as folder:
+            for task, cost in timing.of_processes(commands, folder, 1).items():
+                self.add(task, *cost)
+
+    def explorer(self):
+        if not shutil.which("chromium"):
+            self.missing.append("the explorer (chromium)")
+            return
+        import explorer_click
+
+        result = explorer_click.measure(clicks=self.size(60, 3))
+        self.add("explorer, ready", result["ready_s"])
+        self.add("explorer, click to sound", result["click_to_sound_ms"]["median"] / 1e3)
+        self.add("explorer, a frame of 10,000 points", result["frame_ms"]["median"] / 1e3)
+
+
+def faults(sounds):
+    return f"{sum(bool(evaluation.faults(sound)) for sound in sounds)} of {len(sounds)} faulty"
+
+
+def kit_faults(kit):
+    sounds = [hit for pad in kit.pads for layer in pad.layers for hit in layer]
+    return faults(
+        [Sound(shaping.PEAK * s.audio / abs(s.audio).max(), s.sample_rate) for s in sounds]
+    )
+
+
+def off_pitch(sounds, hz):
+    pitches = np.array([measures.pitch_hz(sound.audio, sound.sample_rate) for sound in sounds])
+    return f"at most {np.abs(1200 * np.log2(pitches / hz)).max():.0f} cents off"
+
+
+def hardware(device):
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
+    return f"{names[0] if names else platform.processor()}, {os.cpu_count()} cores"
+
+
+def markdown(result):
+    lines = ["| Task | Time | Peak MB | Ratio | Quality |", "|---|--:|--:|---|---|"]
+    for row in (Row(**fields) for fields in result["rows"]):
+        time = f"{row.seconds:.2f} s" if row.seconds >= 0.5 else f"{row.seconds * 1e3:.1f} ms"
+        memory = "" if row.megabytes is None else f"{row.megabytes:.0f}"
+        lines.append(f"| {row.task} | {time} | {memory} | {row.ratio} | {row.quality} |")
+    versions = ", ".join(f"{name} {number}" for name, number in result["versions"].items())
+    lines += ["", f"{result['hardware']}; threads: {result['threads']}; {versions}."]
+    if result["missing"]:
+        lines.append(f"Not installed, so not timed: {', '.join(result['missing'])}.")
+    return "\n".join(lines) + "\n"
+
+
+STAGES = (
+    *("frontends", "inverters", "diffusion", "sampling"),
+    *("verbs", "libraries", "commands", "explorer"),
+)
+
+
+@click.command(help=__doc__)
+@click.option("--device", type=click.Choice(["cpu", "cuda", "mps"]), default="cpu")
+@click.option("--threads", default=1, show_default=True, help="For us and the peers alike.")
+@click.option("--toy", is_flag=True, help="Only check that it runs. The figures mean nothing.")
+@click.option("--skip", multiple=True, type=click.Choice(sorted({*STAGES} - {"sampling"})))
+@click.option("-o", "--output", type=click.Path(path_type=Path), default="build")
+def main(device, threads, toy, skip, output):
+    torch.set_num_threads(threads)
+    with TemporaryDirectory() as folder, threadpool_limits(threads):
+        os.environ["DRUMVAE_CACHE"] = folder
+        suite = Suite(device, Path(folder), toy)
+        for stage in STAGES:
+            if stage not in skip:
+                with torch.set_grad_enabled(stage == "libraries"):
+                    getattr(suite, stage)()
+    result = {
+        "hardware": hardware(suite.device),
+        "threads": threads,
+        "versions": {"Python": platform.python_version()} | {n: version(n) for n in PACKAGES},
+        "missing": suite.missing,
+        "rows": [asdict(row) for row in suite.rows],
+    }
+    output.mkdir(parents=True, exist_ok=True)
+    (output / f"speed-{device}.json").write_text(json.dumps(result, indent=1) + "\n")
+    (output / f"speed-{device}.md").write_text(markdown(result))
+    print(markdown(result))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""Medians and peak memory, of calls and of whole processes."""
+
+import os
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+import torch
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def synchronize(device):
+    if device.type != "cpu":
+        getattr(torch, device.type).synchronize()
+
+
+def of_call(call, device, budget_s, *, least=3):
+    """The median time of ``call(run)`` over ``budget_s``, after a warm-up that measures memory.
+
+    Memory is the most that the call added: on the device if it is CUDA, else to the process.
+    """
+    megabytes = _added_megabytes(lambda: call(0), device)
+    times = []
+    while len(times) < least or sum(times) < budget_s:
+        synchronize(device)
+        start = time.perf_counter()
+        call(len(times) + 1)
+        synchronize(device)
+        times.append(time.perf_counter() - start)
+    return Cost(statistics.median(times), megabytes)
+
+
+def _added_megabytes(call, device):
+    if device.type == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+        before = torch.cuda.memory_allocated()
+        call()
+        return (torch.cuda.max_memory_allocated() - before) / 1e6
+    process = psutil.Process()
+    before = process.memory_info().rss
+    return max(_peak_bytes(process, call) - before, 0) / 1e6
+
+
+def _peak_bytes(process, work):
+    sizes, done = [0], threading.Event()
+
+    def watch():
+        with suppress(psutil.Error):
+            while not done.wait(0.002):
+                sizes.append(process.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        work()
+    finally:
+        done.set()
+        watcher.join()
+    return max(sizes)
+
+
+def of_processes(commands, folder, runs):
+    """The cost of ``python *arguments`` by name. They take turns, so drift hits them all."""
+    threads = {"OMP_NUM_THREADS": str(torch.get_num_threads()), "DRUMVAE_CACHE": str(folder)}
+
+    def start(arguments):
+        command = [sys.executable, *map(str, arguments)]
+        return psutil.Popen(
+            command, cwd=folder, env=os.environ | threads, stdout=subprocess.DEVNULL
+        )
+
+    def finish(process):
+        if process.wait():
+            raise RuntimeError(f"{process.args} failed.")
+
+    peaks, times = {}, {name: [] for name in commands}
+    for name, arguments in commands.items():
+        process = start(arguments)
+        peaks[name] = _peak_bytes(process, lambda process=process: finish(process)) / 1e6
+    for _ in range(runs):
+        for name, arguments in commands.items():
+            began = time.perf_counter()
+            finish(start(arguments))
+            times[name].append(time.perf_counter() - began)
+    return {name: Cost(statistics.median(times[name]), peaks[name]) for name in commands}
