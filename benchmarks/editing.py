@@ -4,8 +4,9 @@
     python benchmarks/editing.py CORPUS --toy
     python benchmarks/editing.py CORPUS --speed
 
-CORPUS is the folder of open-drums. The sources are its test sounds, and realism is the kernel
-distance of `drumvae evaluate` from its training sounds, averaged over the classes.
+CORPUS is the folder of open-drums. The sources are its test sounds. Realism is two figures of
+`drumvae evaluate`, averaged over the classes: the kernel distance from the training sounds, and the
+distance to the nearest of them.
 """
 
 import itertools
@@ -20,9 +21,9 @@ import numpy as np
 import torch
 from scipy import ndimage, signal, stats
 
-from drumvae import DrumVAE, DrumVAEError, Sound, data, measures
+from drumvae import DrumVAE, DrumVAEError, Sound, data
 from drumvae.editing.filtering import HZ, Equaliser
-from drumvae.evaluation import Yardstick, describe_all, faults
+from drumvae.evaluation import Yardstick, describe, describe_all, faults
 from drumvae.evaluation.classifiers import ClassListener, family
 from drumvae.evaluation.hearing import LEAD_MS, Hearing
 from drumvae.evaluation.pitch import Partial
@@ -31,7 +32,7 @@ RATE = 44_100
 PITCHED = ("kick", "tom")
 SHORTEST_PITCHED_S = 0.15
 PLACES = np.array([0.05, 0.275, 0.5, 0.725, 0.95])  # in a class's range
-CONTROLS = dict(zip(("pitch", "decay_s", "brightness", "punch"), measures.NAMES, strict=True))
+CONTROLS = ("pitch", "decay_s", "brightness", "punch")
 AMOUNTS = (0.1, 0.3, 0.6, 1.0)
 MELS = librosa.filters.mel(sr=RATE, n_fft=1024, n_mels=40, fmax=16_000, htk=True, norm=None)
 K_WEIGHTING = [  # ITU-R BS.1770, for 48 kHz
@@ -140,16 +141,14 @@ class Bench:
     def variations(self):
         found, described, rng = defaultdict(list), defaultdict(list), np.random.default_rng(0)
         for seed, (label, number, sound) in enumerate(self.each_source(2 * self.size)):
-            lead = RATE // 20
-            late = Sound(np.pad(sound.audio, (lead, 0)), RATE, label)
-            vary = partial(self.vae.vary, seed=seed)
+            vary, lead = partial(self.vae.vary, seed=seed), RATE // 20
             found["error"].append(np.abs(vary(sound, amount=0).audio - sound.audio).max())
-            strong = vary(late, amount=1).audio
+            strong = vary(Sound(np.pad(sound.audio, (lead, 0)), RATE, label), amount=1).audio
             found["echo"].append(np.abs(strong[:lead]).max())
             found["peak"].append(np.abs(strong).max())
 
             made, own = vary(sound, n=3), mel_power(sound)
-            ladder = [made[0] if a == 0.3 else vary(sound, amount=a) for a in AMOUNTS]
+            ladder = [vary(sound, amount=amount) for amount in AMOUNTS]
             found["ladder"].append([difference_db(own, mel_power(one)) for one in ladder])
             pairs = itertools.combinations(map(mel_power, made), 2)
             found["apart"].append(np.mean([difference_db(*pair) for pair in pairs]))
@@ -157,69 +156,45 @@ class Bench:
                 hz = phase_pitch_hz(sound)
                 found["cents"] += [cents(phase_pitch_hz(one), hz) for one in made]
                 found["cents at 1"].append(cents(phase_pitch_hz(ladder[-1]), hz))
-            found["faults"] += [
-                bool({*faults(one, recorded=True)} - {*faults(sound, recorded=True)})
-                for one in made
-            ]
+            found["faults"] += [gains_a_fault(one, sound) for one in made]
 
-            kinds = {"source": [sound], "vary": made, "vary 0.6": ladder[2:3]}
+            kinds = {"source": [sound], "vary": made, "vary 0.6": [ladder[2]]}
             kinds["eq"] = [random_eq(sound, like, rng) for like in made]
             kinds["eq 0.6"] = [random_eq(sound, ladder[2], rng)]
-            for kind, sounds in kinds.items():
-                described[kind] += [(label, number, row) for row in describe_all(sounds)]
+            vectors = {kind: describe_all(sounds) for kind, sounds in kinds.items()}
+            for kind, rows in vectors.items():
+                described[kind] += [(label, number, row) for row in rows]
+            rows = np.vstack([vectors[kind] for kind in ("source", "vary", "eq")])
+            known, *agrees = self.listener.agrees(rows, label)
+            if known:
+                found["kept"] += agrees[:3]
+                found["kept by eq"] += agrees[3:]
 
-        kept = defaultdict(list)
-        for label in self.sources:
-            for kind in ("source", "vary", "eq"):
-                rows = np.array([row[2] for row in described[kind] if row[0] == label])
-                agrees = self.listener.agrees(rows, label)
-                if kind == "source":
-                    known = np.repeat(agrees, 3)
-                else:
-                    kept[kind] += list(agrees[known])
-        ladder, realism = (
-            np.array(found["ladder"]),
-            {k: self.realism(v) for k, v in described.items()},
-        )
-        amounts = ", ".join(map(str, AMOUNTS))
+        ladder = np.array(found["ladder"])
+        distances = ", ".join(f"{db:.1f}" for db in ladder.mean(0))
         yield "largest change of a sample at amount 0", "below 0.001", f"{max(found['error']):g}"
-        yield (
-            f"distance from the source at amounts {amounts}",
-            "",
-            ", ".join(f"{db:.1f}" for db in ladder.mean(0)) + " dB",
-        )
-        yield "distance rises at each of those amounts", "all", share((np.diff(ladder) > 0).all(1))
+        yield f"distance from the source at amounts {AMOUNTS}", "", f"{distances} dB"
+        yield "distance rises at each of those", "all", share((np.diff(ladder) > 0).all(1))
         yield "highest peak at amount 1 (sources: 0.89)", "at most 1", f"{max(found['peak']):.2f}"
-        yield "largest sample before the hit at amount 1", "below 0.001", f"{max(found['echo']):g}"
+        yield "largest sample before the hit", "below 0.001", f"{max(found['echo']):.0e}"
         yield "kicks and toms within 20 cents", "all", share(np.less(found["cents"], 20))
         yield "the same at amount 1", "all", share(np.less(found["cents at 1"], 20))
         yield "mean difference between variations", "3 dB", f"{np.mean(found['apart']):.1f} dB"
-        yield "sources whose variations differ by 3 dB", "", share(np.greater(found["apart"], 3))
-        yield (
-            "keep their class (random EQ)",
-            "95%",
-            f"{share(kept['vary'])} ({np.mean(kept['eq']):.0%})",
-        )
+        yield "sources for which it is 3 dB or more", "", share(np.greater(found["apart"], 3))
+        yield "keep their class", "95%", share(found["kept"])
+        yield "the same for random EQ of that strength", "", share(found["kept by eq"])
         yield "gain a fault", "", share(found["faults"])
-        yield (
-            "kernel distance (sources; random EQ)",
-            "below random EQ",
-            f"{realism['vary']} ({realism['source']}; {realism['eq']})",
-        )
-        yield (
-            "the same at amount 0.6 (random EQ)",
-            "below random EQ",
-            f"{realism['vary 0.6']} ({realism['eq 0.6']})",
-        )
+        yield "realism of the sources", "", self.realism(described["source"])
+        for suffix, words in (("", "at the default"), (" 0.6", "at amount 0.6")):
+            ours, eq = (self.realism(described[kind + suffix]) for kind in ("vary", "eq"))
+            yield f"realism {words} (random EQ)", "below random EQ", f"{ours} ({eq})"
 
     def morphs(self):
-        found, described = defaultdict(list), defaultdict(list)
+        found, described, rng = defaultdict(list), defaultdict(list), np.random.default_rng(0)
         everyone = [sound for _, _, sound in self.each_source(self.size)]
-        rng = np.random.default_rng(0)
         for label, number, first in self.each_source(self.size):
-            kin = self.sources[label]
-            # Every other pair crosses classes.
-            pool = [s for s in (everyone if number % 2 else kin) if s is not first]
+            # Every other pair is drawn from all classes.
+            pool = [s for s in (everyone if number % 2 else self.sources[label]) if s is not first]
             last = pool[rng.integers(len(pool))]
             path = self.vae.morph(first, last, steps=8)
             ends = zip((path[0], path[-1]), (first, last), strict=True)
@@ -227,9 +202,8 @@ class Bench:
             frames = max(len(sound.audio) for sound in path) + 1024
             power = np.array([mel_power(sound, frames) for sound in path])
             levels = 10 * np.log10(np.maximum(power, 1e-6 * power.max()))
-            steps = np.sqrt(np.square(np.diff(levels, axis=0)).mean((1, 2)))
+            steps = np.linalg.norm(np.diff(levels, axis=0), axis=(1, 2))
             found["step"].append(steps.max() / steps.mean())
-            found["steps"].append(steps / steps.mean())
             loud = np.array([loudness_db(sound) for sound in path])
             found["loud"].append(np.abs(loud - np.linspace(loud[0], loud[-1], len(loud))).max())
             if is_pitched(first) and is_pitched(last):
@@ -238,127 +212,98 @@ class Bench:
                 found["cents"] += outside
                 periods = [period_pitch_hz(path[end], hz[end]) for end in (0, -1)]
                 if cents(periods, hz[[0, -1]]).max() < 20:
-                    found["clear cents"] += outside
+                    found["clear"] += outside
             if last.label == label:
-                fade = sum(np.pad(s.audio, (0, frames - len(s.audio))) for s in (first, last))
-                kinds = {"morph": path[3:5], "ends": [first, last], "fade": [Sound(fade / 2, RATE)]}
-                for kind, sounds in kinds.items():
+                mix = sum(np.pad(s.audio, (0, frames - len(s.audio))) for s in (first, last))
+                for kind, sounds in {"morph": path[3:5], "mix": [Sound(mix / 2, RATE)]}.items():
                     described[kind] += [(label, number, row) for row in describe_all(sounds)]
-        self.found = found
-        realism = {kind: self.realism(rows) for kind, rows in described.items()}
+
         yield "ends equal to the inputs", "all", share(found["ends"])
+        for name, words, most in (
+            ("step", "no step over 1.5 times the mean", 1.5),
+            ("loud", "loudness within 1 dB of the line", 1),
+        ):
+            passed = share(np.less(found[name], most))
+            yield f"{words} (the worst)", "all", f"{passed} ({max(found[name]):.2f})"
+        yield "pitch between the ends', within 10 cents", "all", share(np.less(found["cents"], 10))
         yield (
-            "no step over 1.5 times the mean (worst)",
-            "all",
-            f"{share(np.less(found['step'], 1.5))} ({max(found['step']):.2f})",
-        )
-        yield (
-            "loudness within 1 dB of the line (worst)",
-            "all",
-            f"{share(np.less(found['loud'], 1))} ({max(found['loud']):.2f} dB)",
-        )
-        yield (
-            "pitch between the ends', give or take 10 cents",
-            "all",
-            share(np.less(found["cents"], 10)),
-        )
-        yield (
-            "the same where phase and period agree on the ends",
-            "all",
-            share(np.less(found["clear cents"], 10)),
-        )
-        yield (
-            "kernel distance of the middle steps (ends; plain mix)",
+            "the same if phase and period agree on the ends",
             "",
-            f"{realism['morph']} ({realism['ends']}; {realism['fade']})",
+            share(np.less(found["clear"], 10)),
         )
+        ours, mixed = self.realism(described["morph"]), self.realism(described["mix"])
+        yield "realism of the middle steps (a plain mix)", "", f"{ours} ({mixed})"
 
     def controls(self, verb):
         """Sweep each control over its class's range, for each seed or each source."""
-        found, described = defaultdict(list), defaultdict(list)
-        for label, sources in self.sources.items():
-            real = self.vae.latents.measures[self.vae.latents.of(label)].numpy()
-            spread = np.nanstd(np.c_[np.log2(real[:, 1:3]), real[:, 3]], axis=0)
-            pitched = family(label) in PITCHED
-            spread = np.r_[np.nanstd(np.log2(real[:, 0])) if pitched else np.nan, spread]
-            pooled = defaultdict(list)
-            for number, source in enumerate(sources[: self.size]):
-                make = partial(self.vae.vary, source, amount=0)
-                if verb == "sample":
-                    make, number = partial(self.vae.sample, label, seed=number), -1 - number
-                plain = make()
-                before = estimates(plain)
-                described["plain"].append((label, number, describe_all([plain])[0]))
-                for column, control in enumerate(CONTROLS):
-                    if control == "pitch" and not is_pitched(plain):
-                        continue
-                    values = np.nanquantile(real[:, column], PLACES) if column < 2 else PLACES
-                    reached = []
-                    for value in map(float, values):
-                        try:
-                            sound = make(**{control: value})
-                        except DrumVAEError:
-                            found[control, "refused"].append(True)
-                            reached.append(np.nan)
-                            continue
-                        found[control, "refused"].append(False)
-                        after = estimates(sound)
-                        reached.append(after[column])
-                        moves = np.delete(np.abs(after - before) / spread, column)
-                        found[control, "moves"] += list(moves[np.isfinite(moves)])
-                        described[control].append((label, number, describe_all([sound])[0]))
-                        if control == "pitch":
-                            found["period"].append(cents(period_pitch_hz(sound, value), value))
-                    if column < 2:
-                        found[control] += list(np.array(reached) - np.log2(values))
-                    else:
-                        found[control].append(stats.spearmanr(values, reached)[0])
-                        pooled[control] += zip(values, reached, strict=True)
-            for control, pairs in pooled.items():
-                found[control, "line"].append(
-                    stats.pearsonr(*np.array([p for p in pairs if np.isfinite(p[1])]).T)[0]
-                )
-                found[control, "class"].append(stats.spearmanr(pairs, nan_policy="omit")[0])
-        self.found = found
+        found = defaultdict(list)
+        for label, number, source in self.each_source(self.size):
+            make = partial(self.vae.vary, source, amount=0)
+            if verb == "sample":
+                make, number = partial(self.vae.sample, label, seed=number), -1 - number
+            for control in CONTROLS:
+                if control != "pitch" or is_pitched(make()):
+                    self.sweep(make, control, label, number, found)
 
-        yield "`pitch` within 10 cents, by phase", "95%", share(np.abs(found["pitch"]) < 10 / 1200)
+        errors = {c: np.array([np.log2(v) - e for *_, v, e in found[c]]) for c in CONTROLS}
         period = found["period"] + [np.inf] * sum(found["pitch", "refused"])
-        yield "`pitch` within 10 cents, by period", "95%", share(np.less(period, 10))
-        yield "`decay_s` within 10%", "95%", share(np.abs(np.exp2(found["decay_s"]) - 1) < 0.1)
+        yield "`pitch` within 10 cents by phase", "95%", share(np.abs(errors["pitch"]) < 10 / 1200)
+        yield "`pitch` within 10 cents by period", "95%", share(np.less(period, 10))
+        yield "`decay_s` within 10%", "95%", share(np.abs(2 ** -errors["decay_s"] - 1) < 0.1)
         for control in ("brightness", "punch"):
-            yield (
-                f"`{control}`: sounds with rank correlation 0.95",
-                "95%",
-                share(np.greater_equal(found[control], 0.95)),
-            )
-            yield (
-                f"`{control}`: rank correlation across the worst class",
-                "0.95",
-                f"{min(found[control, 'class']):.2f}",
-            )
-        each = partial(lambda figure: ", ".join(map(figure, CONTROLS)))
-        yield (
-            "refused, of each control in turn",
-            "",
-            each(lambda c: f"{np.mean(found[c, 'refused']):.0%}"),
-        )
-        yield (
-            "other measures that move less than a quarter of their spread",
-            "",
-            each(lambda c: f"{np.less(found[c, 'moves'], 0.25).mean():.0%}"),
-        )
+            sweeps = np.array([row[-1] for row in found[control]]).reshape(-1, len(PLACES))
+            ranked = [stats.spearmanr(PLACES, sweep)[0] >= 0.95 for sweep in sweeps]
+            yield f"`{control}`: sounds with a rank correlation of 0.95", "95%", share(ranked)
+            pooled = [[row[1:] for row in found[control] if row[0] == c] for c in self.sources]
+            worst = min(stats.spearmanr(pairs, nan_policy="omit")[0] for pairs in pooled)
+            yield f"`{control}`: correlation over the worst class", "0.95", f"{worst:.2f}"
+
+        def each(name, form):
+            return ", ".join(form(found[control, name]) for control in CONTROLS)
+
+        def percent(passed):
+            return f"{np.mean(passed):.0%}"
+
+        yield "refused, for each control in that order", "", each("refused", percent)
+        yield "gain a fault", "", each("faults", percent)
+        still = each("moves", lambda moves: percent(np.less(moves, 0.25)))
+        yield "other measures that move under a quarter of their spread", "", still
         yield (
             "their mean move, in spreads",
             "below 0.25",
-            each(lambda c: f"{np.mean(found[c, 'moves']):.2f}"),
+            each("moves", lambda m: f"{np.mean(m):.2f}"),
         )
+        yield "realism without the control", "", each("plain", self.realism)
+        yield "realism with it", "", each("described", self.realism)
 
-        def realism(control):
-            keys = {row[:2] for row in described[control]}
-            plain = [row for row in described["plain"] if row[:2] in keys]
-            return f"{self.realism(described[control])} ({self.realism(plain)})"
+    def sweep(self, make, control, label, number, found):
+        real = self.vae.latents.measures[self.vae.latents.of(label)].numpy()
+        pitch_spread = np.nanstd(np.log2(real[:, 0])) if family(label) in PITCHED else np.nan
+        spread = np.r_[pitch_spread, np.log2(real[:, 1:3]).std(axis=0), real[:, 3].std()]
+        column, plain = CONTROLS.index(control), make()
+        before = estimates(plain)
+        found[control, "plain"].append((label, number, describe(plain)))
+        values = np.nanquantile(real[:, column], PLACES) if column < 2 else PLACES
+        for value in values.tolist():
+            try:
+                sound = make(**{control: value})
+            except DrumVAEError:
+                found[control, "refused"].append(True)
+                found[control].append((label, value, np.nan))
+                continue
+            after = estimates(sound)
+            moves = np.delete(np.abs(after - before) / spread, column)
+            found[control].append((label, value, after[column]))
+            found[control, "refused"].append(False)
+            found[control, "moves"] += list(moves[np.isfinite(moves)])
+            found[control, "faults"].append(gains_a_fault(sound, plain))
+            found[control, "described"].append((label, number, describe(sound)))
+            if control == "pitch":
+                found["period"].append(cents(period_pitch_hz(sound, value), value))
 
-        yield "kernel distance (without the control)", "", each(realism)
+
+def gains_a_fault(sound, source):
+    return bool({*faults(sound, recorded=True)} - {*faults(source, recorded=True)})
 
 
 def random_eq(sound, like, rng):
@@ -417,7 +362,7 @@ def main(corpus, model, split, toy, speed, output):
             library = data.Library(
                 corpus, [e for e in library.usable if e.label in ("kick", "snare")][::3]
             )
-        bench = Bench(vae, Yardstick(library, split=split), 3 if toy else 6)
+        bench = Bench(vae, Yardstick(library, split=split), 3 if toy else 5)
         sections = {
             "vary": bench.variations(),
             "morph": bench.morphs(),

@@ -21,17 +21,18 @@ from drumvae.sound import Sound
 
 _SECONDS = torch.tensor([0, 0.008, 0.02, 0.045, 0.09, 0.17, 0.3, 0.5, 0.85, 1.5])
 _ATTACK_KNOTS = 3  # the first 20 ms
-_FULL_CHANGE_DB = 12.0  # on average, at amount 1
+_FULL_CHANGE_DB = 11.0  # on average, at amount 1
 _MOST_CHANGE = 2.5  # times the average
-_LEAST_DUCKED = 0.3
+_LEAST_DUCKED = 0.3  # the lowest gain for a tail that would pass the attack's peak
 _HEARD_DB = 20  # above the floor, from where a band counts in full
 
 # A step in the latents is drawn from the spread of the class's nearer drums, and leans to them.
 _NEAR_SHARE, _STEP, _PULL = 0.3, 0.5, 0.4
 
 # The bands up to here share one gain, or a drum's modes would trade places and its pitch move.
-_BODY_HZ, _BODY_TIMES_PITCH = 220.0, 2.5
-_PURE_SHARE = 0.8
+_BODY_HZ, _BODY_TIMES_PITCH = 220.0, 3.0
+_RIVAL_SHARE = 0.05  # of the body's power, past which no other band is raised
+_PURE_SHARE = 0.8  # of one partial, from which the body may be damped
 _PROBE_DB, _MOST_CENTS = 3.0, 3.0
 
 
@@ -164,6 +165,10 @@ class _Body:
         end_s = measures.fall_times_s(audio, rate, measures.BODY_DB)[1] + 0.01
         along = (_SECONDS / end_s).clamp(max=2)[:, None]
         self.along = along - (self.weights * along).sum()
+        body = (power * self.bands).sum(1, keepdim=True)
+        self.room_db = torch.full_like(power, torch.inf)
+        if share > tuning.TONAL_SHARE or body.sum() > power.sum() / 2:
+            self.room_db = 10 * (_RIVAL_SHARE * body / (power + 1e-20)).clamp(min=1).log10()
         self.most_damping_db = 0.0
         if share > _PURE_SHARE:
             probe = 10 ** (
@@ -178,4 +183,5 @@ class _Body:
         weighted = self.weights * gains_db
         damping = (weighted * self.along).sum() / ((self.weights * self.along**2).sum() + 1e-6)
         damping = damping.clamp(-self.most_damping_db, self.most_damping_db)
-        return gains_db.lerp(weighted.sum() + damping * self.along, self.bands)
+        body_db = weighted.sum() + damping * self.along
+        return gains_db.minimum(body_db + self.room_db).lerp(body_db, self.bands)
