@@ -51,7 +51,7 @@ def sample(
         request.shares.sort()
         label = {name: float(weight) for name, weight in label.items()}
     maker = _Maker(engine, drawer, request, controls, seed)
-    drawer.sample(maker.condition(indices[0]), [seed])  # refuses what it does not support
+    drawer.check(maker.condition(indices[0]))
 
     settings = {"label": label, "tags": request.tags, "temperature": request.temperature}
     settings |= {"width": width, **controls.settings}

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from drumvae import dsp
+from drumvae.banded import Banded
 from drumvae.errors import PartError
 from drumvae.frontends.base import Frontend, View
 from drumvae.parts import within
@@ -16,7 +17,6 @@ class LogMel(Frontend):
     """The natural logarithm of mel power, [n_mels, frames]. The defaults are the `29k` preset."""
 
     window: Tensor
-    filters: Tensor
 
     def __init__(
         self,
@@ -36,8 +36,9 @@ class LogMel(Frontend):
             raise PartError(f"n_fft must be a multiple of 4, not {n_fft}.")
         super().__init__(sample_rate, length, (n_mels, length // hop + 1))
         self.register_buffer("window", torch.hann_window(n_fft), persistent=False)
-        self.register_buffer("filters", dsp.mel_filters(sample_rate, n_fft, n_mels), False)
-        if not self.filters.any(1).all():
+        filters = dsp.mel_filters(sample_rate, n_fft, n_mels)
+        self.to_mel = Banded(filters.T)
+        if not filters.any(1).all():
             raise PartError(
                 f"An FFT of {n_fft} points cannot fill {n_mels} mel bands at {sample_rate} Hz. "
                 "Use fewer bands or a larger n_fft."
@@ -45,11 +46,16 @@ class LogMel(Frontend):
 
     def analyze(self, audio: Tensor) -> Tensor:
         # One sound at a time stays in the cache.
-        return torch.cat([self._mel_power(one) for one in audio.split(1)]).add(EPSILON).log()
+        return (
+            torch.cat([self._mel_power(one) for one in audio.split(1)])
+            .add_(EPSILON)
+            .log_()
+            .contiguous()
+        )
 
     def _mel_power(self, audio: Tensor) -> Tensor:
         spectrum = torch.fft.rfft(dsp.frames(audio, self.n_fft, self.hop) * self.window)
-        return self.filters @ dsp.power(spectrum).mT
+        return self.to_mel(dsp.power(spectrum)).mT
 
     def view(self, features: Tensor) -> View:
         return View(

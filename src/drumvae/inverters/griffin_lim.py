@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from drumvae import dsp
+from drumvae.banded import Banded
 from drumvae.frontends.log_mel import LogMel
 from drumvae.inverters.base import Inverter
-from drumvae.parts import within
+from drumvae.parts import constants, within
 
 OVERLAP = 4
 MOMENTUM = 0.9
@@ -26,7 +27,6 @@ class GriffinLim(Inverter):
 
     inverts = LogMel
     resample: Tensor
-    spread: Tensor
     envelope: Tensor
 
     def __init__(self, *, iterations: int = 16) -> None:
@@ -38,15 +38,14 @@ class GriffinLim(Inverter):
         self.hop = frontend.n_fft // OVERLAP
         dense = torch.arange(frontend.shape[1]) * float(frontend.hop)
         sparse = torch.arange(frontend.length // self.hop + 1) * float(self.hop)
-        filters = frontend.filters.cpu()
+        filters = dsp.mel_filters(frontend.sample_rate, frontend.n_fft, frontend.n_mels)
         squares = frontend.window.cpu().square().expand(1, len(sparse), -1)
-        constants = {
-            "resample": dsp.interpolation(dense, sparse).T,
-            "spread": filters / filters.sum(0).clamp(min=TINY),
-            "envelope": 1 / self._trim(dsp.overlap_add(squares, self.hop)),
-        }
-        for name, value in constants.items():
-            self.register_buffer(name, value, persistent=False)
+        self.spread = Banded(filters / filters.sum(0).clamp(min=TINY))
+        constants(
+            self,
+            resample=dsp.interpolation(dense, sparse).T,
+            envelope=1 / self._trim(dsp.overlap_add(squares, self.hop)),
+        )
 
     def invert(self, features: Tensor, seeds: Sequence[int]) -> Tensor:
         target = self.resample @ self.frontend.view(features).power.mT
@@ -62,8 +61,8 @@ class GriffinLim(Inverter):
         """Filter audio [batch, length] towards the mel power ``target`` [batch, frames, mels]."""
         window = self.frontend.window
         spectrum = torch.fft.rfft(dsp.frames(audio, len(window), self.hop) * window)
-        mel = dsp.power(spectrum) @ self.frontend.filters.T
-        gain = (target / mel.add_(TINY)).sqrt_() @ self.spread
+        mel = self.frontend.to_mel(dsp.power(spectrum))
+        gain = self.spread((target / mel.add_(TINY)).sqrt_())
         framed = torch.fft.irfft(spectrum.mul_(gain)).mul_(window)
         return self._trim(dsp.overlap_add(framed, self.hop)) * self.envelope
 

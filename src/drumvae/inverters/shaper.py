@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from drumvae import dsp
+from drumvae.banded import Banded
 from drumvae.frontends import grid, texture
 from drumvae.inverters import carriers
 from drumvae.parts import constants
@@ -36,12 +37,10 @@ class Shaper(nn.Module):
     picks: Tensor
     head_fade: Tensor
     tail_fade: Tensor
-    spread: Tensor
     rise: Tensor
     ring_rise: Tensor
     to_bands: Tensor
     to_ripple: Tensor
-    from_ripple: Tensor
     nearby: Tensor
 
     def __init__(self) -> None:
@@ -59,6 +58,9 @@ class Shaper(nn.Module):
         hz = torch.fft.rfftfreq(FRAME, 1 / grid.RATE)
         band_hz = grid.HZ[:, None]
         nearby = torch.ones(len(grid.HZ), len(grid.HZ)).triu(-2).tril(2)
+        shares = grid.shares(grid.HZ, hz)
+        self.spread, self.gather = Banded(shares), Banded(shares.T)
+        self.from_ripple = Banded(dsp.interpolation(texture.RIPPLE_HZ, hz))
         constants(
             self,
             seconds=seconds,
@@ -66,12 +68,10 @@ class Shaper(nn.Module):
             picks=(pair * FRAME + FRAME // 2 + samples - frame_of[pair] * HOP).flatten(),
             head_fade=(share * math.pi / 2).sin().square(),
             tail_fade=(torch.arange(HOP) / HOP * math.pi / 2).sin().square(),
-            spread=grid.shares(grid.HZ, hz),
             rise=1 - torch.exp(-band_hz * seconds / RISE_CYCLES),
             ring_rise=1 - torch.exp(-seconds / RING_RISE_S / (band_hz / 1000).clamp(max=1)),
             to_bands=dsp.interpolation(texture.HZ, grid.HZ).T,
             to_ripple=dsp.interpolation(texture.HZ, texture.RIPPLE_HZ),
-            from_ripple=dsp.interpolation(texture.RIPPLE_HZ, hz),
             nearby=nearby / nearby.sum(1, keepdim=True),
         )
 
@@ -90,16 +90,17 @@ class Shaper(nn.Module):
             torch.stack(parts).to(power.device) for parts in zip(*drawn, strict=True)
         )
         depth = RIPPLE_GAIN * (ripple.square() - CHANCE_RIPPLE**2).relu().sqrt()
-        colour = (depth @ self.to_ripple * draws) @ self.from_ripple
+        colour = self.from_ripple(depth @ self.to_ripple * draws)
         colour = torch.stack([NOISE_RIPPLE * colour, colour], 1).exp()
-        held = (colour * powers) @ self.spread.T
+        held = self.gather(colour * powers)
         gains = (self._split(power, peakiness) / held[..., None]).sqrt() * self.rise[:, :count]
-        gains = (gains.mT @ self.spread).mul_(colour.sqrt()[:, :, None])
+        gains = self.spread(gains.mT.contiguous())
 
         spectra = torch.fft.rfft(signals.unfold(2, FRAME, HOP))
-        later = spectra[:, :, self.head - count :]
-        spectra = torch.cat([spectra.index_select(2, self.frame_of), later], 2).mul_(gains)
-        return self._crossfade(torch.fft.irfft(spectra[:, 0].add_(spectra[:, 1])))
+        spectra *= colour.sqrt()[:, :, None].to(spectra.dtype)
+        head = _filtered(spectra.index_select(2, self.frame_of), gains[:, :, : self.head])
+        later = _filtered(spectra[:, :, self.head - count :], gains[:, :, self.head :])
+        return self._crossfade(torch.cat([head, later[:, :1]], 1), later)
 
     def _split(self, power: Tensor, peakiness: Tensor) -> Tensor:
         """The power that is noise, and that which is partials [batch, 2, bands, knots]."""
@@ -111,10 +112,15 @@ class Shaper(nn.Module):
         peaks = peaks * (around / (self.nearby @ peaks + 1e-20))
         return torch.stack([power * (1 - ring), peaks * ring], 1)
 
-    def _crossfade(self, frames: Tensor) -> Tensor:
-        outgoing, incoming = frames.flatten(1).index_select(1, self.picks).chunk(2, dim=1)
-        later, middle = frames[:, self.head :], FRAME // 2
+    def _crossfade(self, head: Tensor, later: Tensor) -> Tensor:
+        outgoing, incoming = head.flatten(1).index_select(1, self.picks).chunk(2, dim=1)
+        middle = FRAME // 2
         tail = later[:, :-1, middle : middle + HOP].lerp(
             later[:, 1:, middle - HOP : middle], self.tail_fade
         )
         return torch.cat([outgoing.lerp(incoming, self.head_fade), tail.flatten(1)], 1)
+
+
+def _filtered(spectra: Tensor, gains: Tensor) -> Tensor:
+    """Frames [batch, knots, FRAME] of both carriers, whose ``spectra`` are overwritten."""
+    return torch.fft.irfft(spectra[:, 0].mul_(gains[:, 0]).addcmul_(spectra[:, 1], gains[:, 1]))

@@ -67,14 +67,18 @@ class Sampler(Part):
         """One latent [latent_size] of the class ``label``, or of any drum if that is None."""
         raise NotImplementedError
 
-    def sample(self, condition: Condition, seeds: Sequence[int]) -> Tensor:
-        """One latent for each seed [seeds, latent_size]. Several classes are blended."""
+    def check(self, condition: Condition) -> None:
+        """Refuse a condition that cannot be honoured."""
         for name in ("classes", "tags", "targets"):
             if getattr(condition, name) and name not in self.supports:
                 raise ArgumentError(
                     f"The sampler {type(self).__name__} cannot choose by {name}. "
                     "Leave that out, or use the sampler 'mixture'."
                 )
+
+    def sample(self, condition: Condition, seeds: Sequence[int]) -> Tensor:
+        """One latent for each seed [seeds, latent_size]. Several classes are blended."""
+        self.check(condition)
         blend = list(condition.classes.items()) or [(None, 1.0)]
         return torch.stack(
             [

@@ -44,11 +44,12 @@ class Mixture(Sampler):
         super().bind(latents)
         self._pools: dict[tuple[str | None, tuple[str, ...]], _Pool] = {}
 
+    def check(self, condition: Condition) -> None:
+        for label in condition.classes or [None]:
+            self._pool(label, condition.tags)
+
     def draw(self, label: str | None, condition: Condition, rng: np.random.Generator) -> Tensor:
-        key = label, condition.tags
-        if key not in self._pools:
-            self._pools[key] = _Pool(self.latents, *key)
-        pool = self._pools[key]
+        pool = self._pool(label, condition.tags)
         turn = rng.random() if condition.turn is None or condition.targets else condition.turn
         ends = np.cumsum(pool.weights * pool.closeness(condition.targets))
         local = pool.around(int(np.searchsorted(ends, turn * ends[-1])), self.neighbours)
@@ -59,6 +60,11 @@ class Mixture(Sampler):
         offset = (1 - self.novelty) ** 0.5 * (local[0] - centre) + self.novelty**0.5 * fresh
         offset += self.reach * rng.standard_normal(len(pool.values), np.float32) @ pool.spread
         return torch.from_numpy(centre + condition.temperature * offset)
+
+    def _pool(self, label: str | None, tags: tuple[str, ...]) -> "_Pool":
+        if (label, tags) not in self._pools:
+            self._pools[label, tags] = _Pool(self.latents, label, tags)
+        return self._pools[label, tags]
 
 
 class _Pool:
