@@ -105,6 +105,13 @@ def test_distance_rises_with_amount_and_variations_differ(any_vae):
     assert np.mean([difference_db(*pair) for pair in pairwise(made)]) > 2.5
 
 
+def test_even_a_bare_sine_moves_further_with_amount(vae):
+    time = np.arange(RATE // 2) / RATE
+    source = Sound(np.sin(2 * np.pi * 50 * time) * 10 ** (-7 * time), RATE, "kick")
+    distances = [difference_db(source, vae.vary(source, amount=a, seed=0)) for a in (0.1, 0.5, 1)]
+    assert distances == sorted(set(distances))
+
+
 def test_variations_stay_in_tune(any_vae):
     assert max(cents(made, 55) for made in any_vae.vary(KICK, amount=1, n=4, seed=0)) < 20
 

@@ -256,7 +256,7 @@ class DrumVAE(Engine):
             The sound's class, if neither its label nor its file's name tells and the model's
             guess is wrong.
         pitch, decay_s, brightness, punch
-            As in `sample`. A longer decay makes the sound longer.
+            As in `sample`. A longer decay or a lower pitch can make the sound longer.
 
         Examples
         --------

@@ -24,6 +24,7 @@ _ATTACK_KNOTS = 3  # the first 20 ms
 _FULL_CHANGE_DB = 11.0  # on average, at amount 1
 _MOST_CHANGE = 2.5  # times the average
 _LEAST_DUCKED = 0.3  # the lowest gain for a tail that would pass the attack's peak
+_INAUDIBLE_DB = 55
 _HEARD_DB = 20  # above the floor, from where a band counts in full
 
 # A step in the latents is drawn from the spread of the class's nearer drums, and leans to them.
@@ -74,7 +75,7 @@ def vary(
 def _controlled(
     audio: np.ndarray, source: Recording, controls: Controls, label: str | None
 ) -> np.ndarray:
-    """Meet the controls at the source's level, and at its length unless the decay needs more."""
+    """Meet the controls at the source's level, and at its length unless its tail needs more."""
     if not controls.settings:
         return audio
     targets = controls.targets({label: 1.0} if label else {})
@@ -86,7 +87,8 @@ def _controlled(
     audio, missed = correcting.corrected(audio, source.rate, targets, held)
     if missed:
         raise controls.shortfall(missed, targets)
-    audio = levels.fitted(audio, source.rate, frames)
+    heard_s = measures.fall_times_s(mono(audio), source.rate, (_INAUDIBLE_DB,))[0]
+    audio = levels.fitted(audio, source.rate, max(frames, round(heard_s * source.rate)))
     return audio * (min(source.peak, 1) / np.abs(audio).max())
 
 
@@ -117,7 +119,7 @@ class _Varier:
             torch.from_numpy(noise) @ self.directions + self.pull
         )
         change_db = decoded_db(self.engine, latent[None], _SECONDS)[0] - self.level_db
-        gains_db = self.body.spared(amount * _FULL_CHANGE_DB * self._standard(change_db))
+        gains_db = self.body.spared(amount * _FULL_CHANGE_DB * self._standard(change_db), amount)
         peak = min(self.source.peak, 1)
         if not keep_attack:
             audio = self._filtered(gains_db)
@@ -178,10 +180,12 @@ class _Body:
             cents = 1200 * correcting.miss("pitch_hz", damped_hz, hz)
             self.most_damping_db = _PROBE_DB * _MOST_CENTS / (cents + 1)
 
-    def spared(self, gains_db: Tensor) -> Tensor:
+    def spared(self, gains_db: Tensor, amount: float = 0.3) -> Tensor:
         """The gains [seconds, HZ], with one level and one damping for all of the body."""
         weighted = self.weights * gains_db
         damping = (weighted * self.along).sum() / ((self.weights * self.along**2).sum() + 1e-6)
-        damping = damping.clamp(-self.most_damping_db, self.most_damping_db)
+        # A bare sine has nothing else to vary, so this limit too must grow with the amount.
+        most_db = self.most_damping_db * (0.7 + amount)
+        damping = damping.clamp(-most_db, most_db)
         body_db = weighted.sum() + damping * self.along
         return gains_db.minimum(body_db + self.room_db).lerp(body_db, self.bands)
