@@ -22,9 +22,10 @@ import torch
 from scipy import ndimage, signal, stats
 
 from drumvae import DrumVAE, DrumVAEError, Sound, data
+from drumvae.classes import family
 from drumvae.editing.filtering import HZ, Equaliser
 from drumvae.evaluation import Yardstick, describe, describe_all, faults
-from drumvae.evaluation.classifiers import ClassListener, family
+from drumvae.evaluation.classifiers import ClassListener
 from drumvae.evaluation.hearing import LEAD_MS, Hearing
 from drumvae.evaluation.pitch import Partial
 

@@ -37,6 +37,11 @@ def standard(name: str) -> str | None:
     return _CLASS_OF.get(key(name))
 
 
+def family(label: str) -> str:
+    """Return the class that a listener would name: toms overlap in pitch, so they are one."""
+    return "tom" if label in TOMS else label
+
+
 def resolve(name: str, known: Collection[str]) -> tuple[str, ...]:
     """Find the classes among ``known`` that ``name`` means: one, or several for ``"tom"``.
 

@@ -7,6 +7,7 @@ from numbers import Real
 import numpy as np
 
 from drumvae import classes, seeds
+from drumvae.arguments import number
 from drumvae.errors import ArgumentError
 from drumvae.latents import Latents
 from drumvae.samplers import Condition
@@ -33,11 +34,7 @@ class Request:
         *,
         by_class: bool,
     ) -> None:
-        if not isinstance(temperature, Real) or not 0 <= temperature <= MAX_TEMPERATURE:
-            raise ArgumentError(
-                f"temperature must be from 0 to {MAX_TEMPERATURE}, not {temperature!r}."
-            )
-        self.temperature = float(temperature)
+        self.temperature = number("temperature", temperature, 0, MAX_TEMPERATURE)
         self.tags = tuple(
             sorted({tag.strip().lower() for tag in ([tags] if isinstance(tags, str) else tags)})
         )
@@ -55,7 +52,7 @@ class Request:
         rng = np.random.default_rng(seeds.derive(seed, index, seeds.CLASS))
         blend: dict[str, float] = {}
         for names, share in self.shares:
-            name = names[rng.integers(len(names))]
+            name = names[int(rng.integers(len(names)))]
             blend[name] = blend.get(name, 0.0) + share
         turn = (seeds.derive(seed, 0, seeds.TURN) / 2**32 + index * GOLDEN_RATIO) % 1
         return Condition(blend, self.tags, temperature=self.temperature, turn=turn)

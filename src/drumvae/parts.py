@@ -2,13 +2,9 @@
 
 import inspect
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
-
-from drumvae.errors import PartError
-
-N = TypeVar("N", int, float)
 
 
 class Part(nn.Module):
@@ -40,16 +36,6 @@ class Part(nn.Module):
     def restore(self, state: Mapping[str, Tensor]) -> None:
         """Take back what ``state_dict`` gave, all of it."""
         self.load_state_dict(state)
-
-
-def within(name: str, value: N, low: N, high: N) -> N:
-    """Return a part's argument, or refuse one that is out of range or not whole when it must be."""
-    whole = isinstance(low, int)
-    if not isinstance(value, int if whole else (int, float)) or not low <= value <= high:
-        raise PartError(
-            f"{name} must be a {'whole ' * whole}number from {low} to {high}, not {value!r}."
-        )
-    return value
 
 
 def constants(module: nn.Module, **tensors: Tensor) -> None:

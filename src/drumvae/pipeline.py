@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from drumvae import editing, frontends, inverters, models, presets, samplers, seeds
+from drumvae import editing, frontends, inverters, models, presets, samplers
+from drumvae.arguments import whole
 from drumvae.conditions import Label
 from drumvae.engine import Engine, Source
 from drumvae.files import StrPath
@@ -224,7 +225,7 @@ class DrumVAE(Engine):
 
     def stream(self, label: Label = None, *, n: int, **options: Any) -> Iterator[Sound]:
         """The sounds of `sample` one after another, for more than fit in memory."""
-        return editing.sample(self, range(seeds.whole("n", n, 1)), label=label, **options)
+        return editing.sample(self, range(whole("n", n, 1)), label=label, **options)
 
     def vary(
         self,
@@ -265,7 +266,7 @@ class DrumVAE(Engine):
         """
         sounds = editing.vary(
             self,
-            range(1 if n is None else seeds.whole("n", n, 1)),
+            range(1 if n is None else whole("n", n, 1)),
             sound,
             amount=amount,
             seed=seed,
@@ -291,7 +292,7 @@ class DrumVAE(Engine):
         --------
         >>> vae.morph("a.wav", "b.wav", steps=8).save("between")
         """
-        indices = range(seeds.whole("steps", steps, 2))
+        indices = range(whole("steps", steps, 2))
         return Sounds(editing.morph(self, indices, first, last, steps=steps, seed=seed))
 
     def remake(self, sound: Source, *sources: Source) -> Sound:

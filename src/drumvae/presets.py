@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from drumvae.arguments import number, whole
 from drumvae.errors import ArgumentError
 
 
@@ -37,14 +38,16 @@ class Recipe:
     classes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _RECIPE_RANGES.items():
-            _check(name, getattr(self, name), low, high)
+        for name in ("epochs", "patience", "batch_size"):
+            whole(name, getattr(self, name), 1, 1_000_000)
+        for name, most in (("learning_rate", 1e6), ("weight_decay", 1e6), ("balance", 1.0)):
+            number(name, getattr(self, name), 0, most)
         for name in ("shifts", "classes"):
             if not isinstance(values := getattr(self, name), list | tuple):
                 raise ArgumentError(f"{name} must be a list, not {values!r}.")
             object.__setattr__(self, name, tuple(values))
         for shift in self.shifts:
-            _check("A shift", shift, -24.0, 24.0)
+            number("A shift", shift, -24.0, 24.0)
 
     def changed(self, settings: Mapping[str, Any]) -> "Recipe":
         """This recipe with other values for some fields. None leaves a field as it is."""
@@ -52,24 +55,6 @@ class Recipe:
         if unknown := settings.keys() - known:
             raise ArgumentError(f"Unknown setting {min(unknown)!r}. Known: {', '.join(known)}.")
         return replace(self, **{k: value for k, value in settings.items() if value is not None})
-
-
-_RECIPE_RANGES = {
-    "epochs": (1, 1_000_000),
-    "patience": (1, 1_000_000),
-    "batch_size": (1, 65_536),
-    "learning_rate": (0.0, 1e6),
-    "weight_decay": (0.0, 1e6),
-    "balance": (0.0, 1.0),
-}
-
-
-def _check(name: str, value: Any, low: float, high: float) -> None:
-    whole = isinstance(low, int)
-    if not isinstance(value, int if whole else (int, float)) or not low <= value <= high:
-        raise ArgumentError(
-            f"{name} must be a {'whole ' * whole}number from {low} to {high}, not {value!r}."
-        )
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 """Every sound's randomness, derived from one seed."""
 
-import operator
 import secrets
 
 import numpy as np
 
-from drumvae.errors import ArgumentError
+from drumvae.arguments import whole
 
 # Independent streams, so that a change to one stage leaves the others' randomness alone.
 CLASS, LATENT, AUDIO, EDIT, TURN = range(5)
@@ -19,10 +18,3 @@ def choose(seed: int | None) -> int:
 def derive(seed: int, index: int, stream: int) -> int:
     """The seed for one stage of sound number ``index``, whatever else is made beside it."""
     return int(np.random.SeedSequence(seed, spawn_key=(index, stream)).generate_state(1)[0])
-
-
-def whole(name: str, value: int, least: int) -> int:
-    """Return an argument as an int, or refuse one that is not whole or is below ``least``."""
-    if not isinstance(value, int | np.integer) or value < least:
-        raise ArgumentError(f"{name} must be a whole number from {least} up, not {value!r}.")
-    return operator.index(value)

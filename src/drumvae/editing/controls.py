@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from drumvae import measures
+from drumvae.arguments import number
 from drumvae.errors import ArgumentError
 from drumvae.latents import Latents
 
@@ -101,13 +101,6 @@ class Controls:
         return self.refusal(
             name, f"the sound's {name} stops at {value:.4g}, not {targets[name]:.4g}"
         )
-
-
-def number(name: str, value: Any, low: float, high: float) -> float:
-    """Return an argument as a float, or refuse one that is no number or is out of range."""
-    if not isinstance(value, Real) or not low <= float(value) <= high:
-        raise ArgumentError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
-    return float(value)
 
 
 def note_of(hz: float) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from drumvae import dsp, measures, seeds
+from drumvae.arguments import whole
 from drumvae.editing import correcting, levels, records, timing, tuning
 from drumvae.editing.filtering import Equaliser
 from drumvae.editing.levels import mono
@@ -36,7 +37,7 @@ def morph(
     seed: int | None = None,
 ) -> Iterator[Sound]:
     """Check a request of `drumvae.DrumVAE.morph` now, and make its sounds when they are taken."""
-    steps, seed = seeds.whole("steps", steps, 2), seeds.choose(seed or 0)
+    steps, seed = whole("steps", steps, 2), seeds.choose(seed or 0)
     ends = Recording(engine, first), Recording(engine, last)
     record = records.Record(engine, "morph", seed, {"steps": steps}, [end.sound for end in ends])
     path = _Path(engine, ends)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from drumvae import inverters, samplers, seeds
+from drumvae import inverters, samplers
+from drumvae.arguments import whole
 from drumvae.editing import records
 from drumvae.editing.morphing import morph
 from drumvae.editing.sampling import sample
@@ -25,7 +26,7 @@ def remake(engine: Engine, made: Source, sources: Sequence[Source]) -> Sound:
         case {"verb": str(name), "settings": dict(settings), "seed": int(seed), "index": index} if (
             name in _VERBS
         ):
-            verb, index = _VERBS[name], seeds.whole("index", index, 0)
+            verb, index = _VERBS[name], whole("index", index, 0)
         case _:
             raise ArgumentError(f"{made} has no record of having come from sample, vary or morph.")
     originals = [as_sound(source) for source in sources]

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 
 from drumvae import measures, seeds, shaping
+from drumvae.arguments import number
 from drumvae.conditions import Label, Request
 from drumvae.editing import correcting, records, stereo, timing
-from drumvae.editing.controls import Controls, number
+from drumvae.editing.controls import Controls
 from drumvae.editing.correcting import Measures
 from drumvae.engine import Engine
 from drumvae.samplers import Condition, Sampler

@@ -16,7 +16,7 @@ from drumvae.sound import Sound
 
 FLOOR = 1e-6  # of the loudest band's power
 
-_SHORTEST_S, _LONGEST_S = 0.003, 30.0
+_SHORTEST_S, LONGEST_S = 0.003, 30.0
 _VOTERS = 9
 _BLUR_OCTAVES = 0.25
 _EARLIEST_S = 0.005  # times are compared as logarithms, counted from this long before the hit
@@ -33,9 +33,9 @@ class Recording:
 
     def __init__(self, engine: Engine, source: Source) -> None:
         self.sound = sound = as_sound(source)
-        if sound.duration_s > _LONGEST_S:
+        if sound.duration_s > LONGEST_S:
             raise AudioError(
-                f"{source} lasts {sound.duration_s:.0f} s. Cut it to one hit of {_LONGEST_S:.0f} s "
+                f"{source} lasts {sound.duration_s:.0f} s. Cut it to one hit of {LONGEST_S:.0f} s "
                 "at most."
             )
         self.latent = engine.encode(sound)

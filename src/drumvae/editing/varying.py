@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 
 from drumvae import measures, seeds
+from drumvae.arguments import number
 from drumvae.editing import correcting, levels, records, timing, tuning
-from drumvae.editing.controls import Controls, number
+from drumvae.editing.controls import Controls
 from drumvae.editing.filtering import HZ, Equaliser
 from drumvae.editing.levels import mono
 from drumvae.editing.sources import Recording, decoded_db, over_floor_db

@@ -7,17 +7,13 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 from sklearn.ensemble import ExtraTreesClassifier
 
+from drumvae.classes import family
 from drumvae.evaluation.statistics import Estimate, Groups, pair_mean
 
 _FOLDS = 5
 _ROUNDS = 3
 _CLUSTER_SIZE = 2
 _CROWDED = 0.3
-
-
-def family(label: str) -> str:
-    """Return the class that a listener would name: toms overlap in pitch, so they are one."""
-    return "tom" if label.startswith("tom_") else label
 
 
 class ClassListener:

@@ -9,10 +9,11 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from drumvae import data, seeds
+from drumvae.arguments import whole
+from drumvae.classes import family
 from drumvae.engine import Engine
 from drumvae.errors import ArgumentError, DataError, ModelError
 from drumvae.evaluation import reconstruction
-from drumvae.evaluation.classifiers import family
 from drumvae.evaluation.report import GENERATED, REAL, REBUILT, RESYNTHESIZED, Report, Row
 from drumvae.evaluation.statistics import Groups
 from drumvae.evaluation.yardstick import ANY, PITCHED, Yardstick
@@ -67,9 +68,7 @@ def evaluate(
     >>> report.save("report")
     """
     named = _named(pipelines)
-    n, seed = seeds.whole("n", n, 2), seeds.choose(seed)
-    if n > MOST_SOUNDS:
-        raise ArgumentError(f"n must be at most {MOST_SOUNDS}, not {n}.")
+    n, seed = whole("n", n, 2, MOST_SOUNDS), seeds.choose(seed)
     library = folder if isinstance(folder, data.Library) else data.scan(folder, progress=progress)
     library.check()
     pool = _pool(list(named.values()), library)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from drumvae import shaping
+from drumvae.classes import family
 from drumvae.data import Entry, Library
 from drumvae.errors import ArgumentError, DataError
-from drumvae.evaluation.classifiers import ClassListener, family
+from drumvae.evaluation.classifiers import ClassListener
 from drumvae.evaluation.defects import FAULTS, faults, starts_upward
 from drumvae.evaluation.descriptors import describe_all
 from drumvae.evaluation.reference import Giveaway, Reference

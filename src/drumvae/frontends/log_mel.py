@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 
 from drumvae import dsp
+from drumvae.arguments import whole
 from drumvae.banded import Banded
 from drumvae.errors import PartError
 from drumvae.frontends.base import Frontend, View
-from drumvae.parts import within
 
 EPSILON = 1e-8
 MAX_FRAMES = 16_384
@@ -27,11 +27,11 @@ class LogMel(Frontend):
         hop: int = 80,
         n_mels: int = 128,
     ) -> None:
-        self.n_fft = within("n_fft", n_fft, 64, 16_384)
-        self.hop = within("hop", hop, 1, n_fft // 2)
-        self.n_mels = within("n_mels", n_mels, 4, 1024)
-        within("sample_rate", sample_rate, 4000, 192_000)
-        within("length", length, n_fft, MAX_FRAMES * hop)
+        self.n_fft = whole("n_fft", n_fft, 64, 16_384)
+        self.hop = whole("hop", hop, 1, n_fft // 2)
+        self.n_mels = whole("n_mels", n_mels, 4, 1024)
+        whole("sample_rate", sample_rate, 4000, 192_000)
+        whole("length", length, n_fft, MAX_FRAMES * hop)
         if n_fft % 4:
             raise PartError(f"n_fft must be a multiple of 4, not {n_fft}.")
         super().__init__(sample_rate, length, (n_mels, length // hop + 1))

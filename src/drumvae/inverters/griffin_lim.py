@@ -7,10 +7,11 @@ import torch
 from torch import Tensor
 
 from drumvae import dsp
+from drumvae.arguments import whole
 from drumvae.banded import Banded
 from drumvae.frontends.log_mel import LogMel
 from drumvae.inverters.base import Inverter
-from drumvae.parts import constants, within
+from drumvae.parts import constants
 
 OVERLAP = 4
 MOMENTUM = 0.9
@@ -31,7 +32,7 @@ class GriffinLim(Inverter):
 
     def __init__(self, *, iterations: int = 16) -> None:
         super().__init__()
-        self.iterations = within("iterations", iterations, 1, 1000)
+        self.iterations = whole("iterations", iterations, 1, 1000)
 
     def bind(self, frontend: LogMel) -> None:  # type: ignore[override]
         super().bind(frontend)

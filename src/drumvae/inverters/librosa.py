@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from drumvae.arguments import whole
 from drumvae.frontends.log_mel import LogMel
 from drumvae.inverters.base import Inverter
-from drumvae.parts import within
 
 
 class Librosa(Inverter):
@@ -19,7 +19,7 @@ class Librosa(Inverter):
 
     def __init__(self, *, iterations: int = 32) -> None:
         super().__init__()
-        self.iterations = within("iterations", iterations, 1, 1000)
+        self.iterations = whole("iterations", iterations, 1, 1000)
 
     def invert(self, features: Tensor, seeds: Sequence[int]) -> Tensor:
         mels = self.frontend.view(features).power.cpu().numpy()

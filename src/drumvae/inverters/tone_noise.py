@@ -10,7 +10,7 @@ from torch.nn.functional import max_pool1d
 from drumvae import dsp, shaping
 from drumvae.frontends import grid
 from drumvae.frontends.hit import Hit
-from drumvae.frontends.layers import BANDS, Layers, decay_rates
+from drumvae.frontends.layers import BANDS, FLOOR, SLOWEST_DECAY, Layers, decay_rates
 from drumvae.frontends.tone import HARMONICS
 from drumvae.inverters.base import Inverter
 from drumvae.inverters.shaper import HOP, Shaper
@@ -21,7 +21,9 @@ STEP = 16  # samples between the values that control the oscillator and the limi
 # Powers relative to the loudest moment.
 FADED = 10 ** (-35 / 10)  # from here on a sound may only fall
 SILENT = 10 ** (-70 / 10)
-BURSTS_S = 0.08  # until then it may rise all the same, as a clap does
+BURSTS_CELL = 24  # until then, 80 ms in, it may rise all the same, as a clap does
+# Many samples are trimmed while they still sound. No power falls faster than time ** -RELEASE.
+RELEASE = 30.0
 
 INAUDIBLE = 1e-8  # mean square
 LIMITING = 0.85  # of the excess, in dB: all of it would flatten the peaks
@@ -39,6 +41,8 @@ class ToneNoise(Inverter):
     to_knots: Tensor
     beyond_s: Tensor
     may_rise: Tensor
+    slowest: Tensor
+    ages: Tensor
     widths_s: Tensor
     knot: Tensor
     share: Tensor
@@ -52,7 +56,9 @@ class ToneNoise(Inverter):
             self,
             to_knots=dsp.interpolation(grid.SECONDS, seconds),
             beyond_s=(seconds - grid.SECONDS[-1]).relu(),
-            may_rise=seconds < BURSTS_S,
+            may_rise=seconds < grid.SECONDS[BURSTS_CELL],
+            slowest=(-SLOWEST_DECAY * seconds).exp(),
+            ages=grid.SECONDS[BURSTS_CELL:].log(),
             widths_s=torch.gradient(grid.SECONDS)[0],
             knot=knot,
             share=share,
@@ -72,7 +78,11 @@ class ToneNoise(Inverter):
         return _limited(audio, tone.abs().amax(1, keepdim=True).clamp(min=shaping.PEAK))
 
     def _at_knots(self, power: Tensor) -> Tensor:
-        levels = (power + 1e-14).log()
+        """Powers at the cells to powers at the knots, with tails that run on or are let down."""
+        levels = ((power - FLOOR).relu() + 1e-14).log()  # a decoder only gets near the floor
+        ages = RELEASE * self.ages
+        early, late = levels.tensor_split([BURSTS_CELL], dim=2)
+        levels = torch.cat([early, (late + ages).cummax(2).values - ages], 2)
         rates = decay_rates(levels, levels.shape[2] - 1)
         return (levels @ self.to_knots - rates[..., None] * self.beyond_s).clamp(min=-40).exp()
 
@@ -81,10 +91,9 @@ class ToneNoise(Inverter):
         total = power.sum(1)
         loudest, when = total.max(1, keepdim=True)
         rising = self.may_rise | (self.shaper.seconds < self.shaper.seconds[when])
-        lowest = torch.where(rising, loudest, total).cummin(1).values
-        gain = torch.where(lowest < FADED * loudest, lowest / total, 1) * (
-            lowest > SILENT * loudest
-        )
+        faded = (~rising & (total < FADED * loudest)).cummax(1).values
+        ceiling = torch.where(faded, total / self.slowest, math.inf).cummin(1).values * self.slowest
+        gain = (ceiling / total).clamp(max=1) * (ceiling > SILENT * loudest)
         gain[:, -1] = 0
         return power * gain[:, None]
 
@@ -102,8 +111,9 @@ class ToneNoise(Inverter):
         controls = torch.cat([hz, (2 * power * heard).sqrt()], 1)
         last = max(_extent(heard.any(1)), 1)
         steps = self.shaper.knots[last] // STEP + 1
-        knot, share = self.knot[:steps].clamp(max=last - 1), self.share[:steps]
-        controls = controls.index_select(2, knot).lerp(controls.index_select(2, knot + 1), share)
+        knot, share = self.knot[:steps], self.share[:steps]
+        following = (knot + 1).clamp(max=last)
+        controls = controls.index_select(2, knot).lerp(controls.index_select(2, following), share)
         # Apple's GPUs have no float64, which a sum over thousands of cycles needs.
         turns = (controls[:, 0] * (STEP / grid.RATE)).cpu().double()
         starts = (turns.cumsum(1) - turns).frac().to(controls)

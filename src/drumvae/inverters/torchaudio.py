@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from drumvae.arguments import whole
 from drumvae.errors import PartError
 from drumvae.frontends.log_mel import LogMel
 from drumvae.inverters.base import Inverter
-from drumvae.parts import within
 
 try:
     from torchaudio import transforms
@@ -25,7 +25,7 @@ class Torchaudio(Inverter):
 
     def __init__(self, *, iterations: int = 32) -> None:
         super().__init__()
-        self.iterations = within("iterations", iterations, 1, 1000)
+        self.iterations = whole("iterations", iterations, 1, 1000)
 
     def bind(self, frontend: LogMel) -> None:  # type: ignore[override]
         super().bind(frontend)

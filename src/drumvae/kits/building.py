@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from drumvae import measures, seeds
+from drumvae.arguments import whole
 from drumvae.classes import TOMS
 from drumvae.errors import ArgumentError
 from drumvae.kits import fitting
@@ -35,7 +36,9 @@ class Pipeline(Protocol):
     def latents(self) -> Latents: ...
     @property
     def sampler(self) -> Sampler: ...
-    def sample(self, label: str | None, *, n: int, **options: Any) -> Sequence[Sound]: ...
+    def sample(
+        self, label: str | None, *, n: int, seed: int, tags: Iterable[str], sampler: str | None
+    ) -> Sequence[Sound]: ...
     def vary(self, sound: Sound, *, amount: float, n: int, seed: int) -> Sequence[Sound]: ...
     def provenance(self, seed: int, index: int, **settings: Any) -> dict[str, Any]: ...
 
@@ -50,8 +53,8 @@ def build(
 ) -> Kit:
     """Make a kit with a pad for each of the pipeline's classes, as `drumvae.DrumVAE.kit` does."""
     seed = seeds.choose(seed)
-    round_robins = _count("round_robins", round_robins, MOST_ROUND_ROBINS)
-    layers = _count("layers", layers, MOST_LAYERS)
+    round_robins = whole("round_robins", round_robins, 1, MOST_ROUND_ROBINS)
+    layers = whole("layers", layers, 1, MOST_LAYERS)
     tags = sorted({tag.strip().lower() for tag in ([tags] if isinstance(tags, str) else tags)})
     rng = np.random.default_rng(seed)
     sounds = fitting.balance(_Audition(pipeline, tags, rng).pads())
@@ -167,9 +170,3 @@ def _decay_s(sound: Sound) -> float:
 
 def _centroid_hz(sound: Sound) -> float:
     return measures.centroid_hz(sound.audio, sound.sample_rate)
-
-
-def _count(name: str, value: int, most: int) -> int:
-    if (count := seeds.whole(name, value, 1)) > most:
-        raise ArgumentError(f"{name} must be from 1 to {most}, not {value}.")
-    return count

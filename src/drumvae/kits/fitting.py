@@ -26,7 +26,6 @@ _OTHER_LEVEL_DB = -7.0
 _MOST_SHORTFALL_DB = 3.0  # that a spiky sound may lack, before the whole kit is turned down for it
 
 _LOUDNESS_S = 0.2  # about as long as the ear sums a sound
-_RUMBLE_HZ, _PRESENCE_HZ, _PRESENCE_GAIN = 60.0, 1_700.0, 10 ** (4 / 10)
 _TILT_FROM_HZ = (150.0, 2_000.0)
 _CLOSED_DECAY_S = (0.07, 0.16)
 
@@ -74,13 +73,7 @@ def darkened(sound: Sound, db_per_octave: float) -> Sound:
 
 
 def _loudness(sound: Sound) -> float:
-    """The amplitude of the first 200 ms, weighted much as broadcast loudness meters do."""
-    size = round(_LOUDNESS_S * sound.sample_rate)
-    power = np.abs(np.fft.rfft(shaping.mono(sound.audio), size) / size) ** 2
-    hz = np.fft.rfftfreq(size, 1 / sound.sample_rate)
-    rumble = hz**4 / (hz**4 + _RUMBLE_HZ**4)
-    presence = (_PRESENCE_HZ**4 + _PRESENCE_GAIN * hz**4) / (_PRESENCE_HZ**4 + hz**4)
-    return float(np.sqrt(power @ (rumble * presence))) + 1e-9
+    return measures.loudness(shaping.mono(sound.audio), sound.sample_rate, span_s=_LOUDNESS_S)
 
 
 def _peak(sound: Sound) -> float:

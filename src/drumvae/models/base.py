@@ -6,8 +6,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from drumvae.arguments import number, whole
 from drumvae.errors import PartError
-from drumvae.parts import Part, within
+from drumvae.parts import Part
 
 Distance = Callable[[Tensor, Tensor], Tensor]
 
@@ -19,7 +20,7 @@ class Model(Part):
 
     def __init__(self, latent_size: int = 64) -> None:
         super().__init__()
-        self.latent_size = within("latent_size", latent_size, 1, 1024)
+        self.latent_size = whole("latent_size", latent_size, 1, 1024)
         self.shape: tuple[int, int] | None = None
 
     def bind(self, shape: tuple[int, int]) -> None:
@@ -65,7 +66,7 @@ class Variational(Model):
 
     def __init__(self, latent_size: int, distance_weight: float) -> None:
         super().__init__(latent_size)
-        self.distance_weight = within("distance_weight", distance_weight, 0.0, 1e9)
+        self.distance_weight = number("distance_weight", distance_weight, 0.0, 1e9)
 
     def posterior(self, features: Tensor) -> Tensor:
         """Features to means followed by log-variances [batch, 2 * latent_size]."""

@@ -7,15 +7,15 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from drumvae.arguments import whole
 from drumvae.models.base import Model, Variational
-from drumvae.parts import within
 
 CHANNELS = (8, 16, 32, 64, 128)
 
 
 def _checked(channels: Sequence[int]) -> tuple[int, ...]:
-    within("The number of channels", len(channels), 1, 8)
-    return tuple(within("channels", count, 1, 1024) for count in channels)
+    whole("The number of channels", len(channels), 1, 8)
+    return tuple(whole("channels", count, 1, 1024) for count in channels)
 
 
 def _smallest(shape: tuple[int, int], channels: Sequence[int]) -> tuple[int, int, int]:

@@ -4,8 +4,8 @@ import math
 
 from torch import Tensor, nn
 
+from drumvae.arguments import whole
 from drumvae.models.base import Variational
-from drumvae.parts import within
 
 HALVINGS = 3
 
@@ -34,7 +34,7 @@ class TemporalVAE(Variational):
         self, *, latent_size: int = 128, width: int = 192, distance_weight: float = 5000.0
     ) -> None:
         super().__init__(latent_size, distance_weight)
-        self.width = within("width", width, 8, 1024)
+        self.width = whole("width", width, 8, 1024)
 
     def build(self, shape: tuple[int, int]) -> None:
         rows, self.cells = shape

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullLocator
 from torch import Tensor
 
-from drumvae import seeds, shaping
+from drumvae import shaping
+from drumvae.arguments import whole
 from drumvae.engine import Engine, Source, as_sound
 from drumvae.errors import ArgumentError
 from drumvae.plots import canvas
@@ -55,7 +56,7 @@ def reconstructions(pipeline: Engine, sounds: Sequence[Source]) -> Figure:
 def sound_grid(pipeline: Engine, sounds: Sequence[Source], *, columns: int = 4) -> Figure:
     """Draw sounds in rows of ``columns``, each as its waveform above its spectrogram."""
     loaded = _load(sounds)
-    columns = min(seeds.whole("columns", columns, 1), len(loaded))
+    columns = min(whole("columns", columns, 1), len(loaded))
     rows = -(-len(loaded) // columns)
     figure, axes = canvas.grid(2 * rows, columns, (2.7, 1.4), height_ratios=[1, 2.2] * rows)
     waves, spectra = axes[::2], axes[1::2]

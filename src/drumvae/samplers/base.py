@@ -79,7 +79,7 @@ class Sampler(Part):
     def sample(self, condition: Condition, seeds: Sequence[int]) -> Tensor:
         """One latent for each seed [seeds, latent_size]. Several classes are blended."""
         self.check(condition)
-        blend = list(condition.classes.items()) or [(None, 1.0)]
+        blend: list[tuple[str | None, float]] = [*condition.classes.items()] or [(None, 1.0)]
         return torch.stack(
             [
                 torch.stack([share * self.draw(label, condition, rng) for label, share in blend])

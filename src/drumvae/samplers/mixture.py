@@ -1,5 +1,6 @@
 """A mixture that follows the shape of each class."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,19 +8,26 @@ import torch
 from torch import Tensor
 
 from drumvae import measures
+from drumvae.arguments import number, whole
+from drumvae.classes import family
 from drumvae.errors import ArgumentError
 from drumvae.latents import Latents
-from drumvae.parts import within
 from drumvae.samplers.base import Condition, Sampler
 
 # How far a training sound's measure may be from a target, in class standard deviations.
 TARGET_WIDTH = 0.3
 
+# A sound is typical of its class as far as the nearest few other instruments are of that class.
+JURY = 4
+MOST_JURORS = 2000
+DOUBTFUL_SHARE = 0.45  # of a class, at most, is drawn less often for being untypical
+
 
 class Mixture(Sampler):
     """One Gaussian for each training sound, shaped by its neighbours and by its class.
 
-    A draw starts from a training sound, every instrument being equally likely, and moves it.
+    A draw starts from a training sound and moves it. Instruments count the same however many
+    files they have, except that those which lie among another class's count less.
 
     Parameters
     ----------
@@ -36,9 +44,9 @@ class Mixture(Sampler):
 
     def __init__(self, *, neighbours: int = 8, novelty: float = 0.3, reach: float = 0.5) -> None:
         super().__init__()
-        self.neighbours = within("neighbours", neighbours, 1, 256)
-        self.novelty = within("novelty", novelty, 0.0, 1.0)
-        self.reach = within("reach", reach, 0.0, 2.0)
+        self.neighbours = whole("neighbours", neighbours, 1, 256)
+        self.novelty = number("novelty", novelty, 0.0, 1.0)
+        self.reach = number("reach", reach, 0.0, 2.0)
 
     def bind(self, latents: Latents) -> None:
         super().bind(latents)
@@ -88,6 +96,9 @@ class _Pool:
         self.weights = 1 / (hits[self.drums] * len(hits))
         self.values = latents.values.numpy()[rows[order]]
         self.measures = latents.measures.numpy()[rows[order]]
+        if label is not None:
+            self.weights *= _typicality(latents, rows[order], label)
+            self.weights /= self.weights.sum()
         # Standard normal noise times this has the pool's covariance.
         centred = self.values - self.weights @ self.values
         self.spread = (np.sqrt(self.weights)[:, None] * centred).astype(np.float32)
@@ -110,3 +121,17 @@ class _Pool:
         firsts = np.sort(np.unique(self.drums[nearest], return_index=True)[1])
         # With one instrument only, its own hits are all there is to vary between.
         return self.values[(nearest[firsts] if len(firsts) > 1 else nearest)[: count + 1]]
+
+
+def _typicality(latents: Latents, rows: np.ndarray, label: str) -> np.ndarray:
+    """A weight for each of a class's ``rows``: 1, or less if it is more like another class."""
+    instruments = latents.instruments.numpy()
+    drums = zip(latents.labels, instruments.tolist(), strict=True)
+    jurors = list({drum: row for row, drum in enumerate(drums)}.values())
+    jurors = jurors[:: math.ceil(len(jurors) / MOST_JURORS)]
+    agree = np.array([family(latents.labels[row] or label) == family(label) for row in jurors])
+    distances = torch.cdist(latents.values[rows], latents.values[jurors])
+    distances[instruments[rows, None] == instruments[jurors]] = math.inf
+    jury = distances.topk(min(JURY, len(jurors)), largest=False).indices.numpy()
+    votes = agree[jury].sum(1) + 0.3
+    return np.minimum(votes / np.quantile(votes, DOUBTFUL_SHARE), 1) ** 2

@@ -14,7 +14,8 @@ from typing import Any
 import torch
 from tqdm.auto import tqdm
 
-from drumvae import data, seeds
+from drumvae import data
+from drumvae.arguments import whole
 from drumvae.engine import Engine
 from drumvae.errors import TrainingError
 from drumvae.files import StrPath
@@ -46,7 +47,7 @@ def fit(
 
     The card records ``command``. Returns the output, in the one process that wrote it.
     """
-    recipe, seed = fine_tuning.recipe_for(engine).changed(settings), seeds.whole("seed", seed, 0)
+    recipe, seed = fine_tuning.recipe_for(engine).changed(settings), whole("seed", seed, 0)
     if output is not None:
         saving.described(engine)  # a part that cannot be saved should not cost a training run
     with joined(device) as cluster:
