@@ -11,7 +11,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 
 for name; do
     run=$root/build/models/$name
-    drumvae train "$corpus" -o "$run" --preset "${name%-cvae}" --half
+    sampler=$([ "$name" != 29k-cvae ] || echo --sampler=mixture)
+    drumvae train "$corpus" -o "$run" --preset "${name%-cvae}" --half $sampler
     mkdir -p "$root/src/drumvae/weights/$name"
     cp "$run/model.safetensors" "$run/config.json" "$run/README.md" "$root/src/drumvae/weights/$name"
 done

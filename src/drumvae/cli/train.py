@@ -22,6 +22,7 @@ PREVIEWS = 12
 )
 @click.option("--from", "base", metavar="MODEL", help=f"Fine-tune this model, not {DEFAULT}.")
 @click.option("--preset", type=click.Choice(list(PRESETS)), help="Train this set-up from scratch.")
+@click.option("--sampler", help="Save the model with this sampler in place of its usual one.")
 @click.option("--labels", type=click.Path(path_type=Path), help="A CSV file of paths and classes.")
 @click.option("--epochs", type=click.IntRange(1), help="The most passes over the sounds.")
 @click.option("--batch-size", type=click.IntRange(1), help="Sounds in each step.")
@@ -43,6 +44,7 @@ def command(
 
     preset, seed = options["preset"], options["seed"] or 0
     vae = DrumVAE.from_preset(preset) if preset else DrumVAE.from_pretrained(base or DEFAULT)
+    vae.sampler = options["sampler"] or vae.sampler
     settings = {name: options[name] for name in ("epochs", "batch_size", "learning_rate")}
     settings["classes"] = () if options["all_classes"] else None
     recorded = {"from": base and vae.name, "labels": labels and "LABELS", **options}

@@ -20,7 +20,7 @@ TARGET_WIDTH = 0.3
 # A sound is typical of its class as far as the nearest few other instruments are of that class.
 JURY = 4
 MOST_JURORS = 2000
-DOUBTFUL_SHARE = 0.45  # of a class, at most, is drawn less often for being untypical
+DOUBTFUL_SHARE = 0.55  # of a class, at most, is drawn less often for being untypical
 
 
 class Mixture(Sampler):
@@ -42,7 +42,7 @@ class Mixture(Sampler):
 
     supports = frozenset({"classes", "tags", "targets"})
 
-    def __init__(self, *, neighbours: int = 8, novelty: float = 0.3, reach: float = 0.5) -> None:
+    def __init__(self, *, neighbours: int = 12, novelty: float = 0.3, reach: float = 0.55) -> None:
         super().__init__()
         self.neighbours = whole("neighbours", neighbours, 1, 256)
         self.novelty = number("novelty", novelty, 0.0, 1.0)
