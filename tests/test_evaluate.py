@@ -118,7 +118,7 @@ def test_what_cannot_be_evaluated_is_refused_with_the_reason(vae, folder, tmp_pa
         ("not trained", small.pipeline(), {}),
         ("Give a DrumVAE", "studio", {}),
         ("split must be", vae, {"split": "train"}),
-        ("at most", vae, {"n": 10**6}),
+        ("from 2 to 2000", vae, {"n": 10**6}),
     ]:
         with pytest.raises(DrumVAEError, match=message):
             evaluate(pipelines, folder, **options)
