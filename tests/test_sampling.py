@@ -59,9 +59,9 @@ def test_bundled_models_are_small_and_credit_their_data(name):
     assert "DrumGizmo.org" in (folder / "README.md").read_text("utf-8")
 
 
-def test_studio_sounds_have_no_faults_and_kicks_layer():
+def test_studio_sounds_have_no_faults_and_toms_start_upwards():
     assert not [fault for sound in load().sample(n=100, seed=0) for fault in faults(sound)]
-    assert sum(map(starts_upward, load().sample("kick", n=40, seed=0))) >= 38
+    assert sum(map(starts_upward, load().sample("tom", n=40, seed=0))) >= 38
 
 
 def test_open_hats_last_longer_than_closed_ones():
