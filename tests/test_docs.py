@@ -11,6 +11,7 @@ import drums
 import pytest
 import soundfile
 from click.testing import CliRunner
+from matplotlib import pyplot
 
 from drumvae import frontends, inverters, models, samplers
 from drumvae.cli import main
@@ -37,7 +38,8 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path))
     for kind in (frontends, models, inverters, samplers):  # pages register parts of their own
         monkeypatch.setattr(kind._registry, "_classes", dict(kind._registry._classes))
-    return tmp_path
+    yield tmp_path
+    pyplot.close("all")
 
 
 def run(*arguments, **options):

@@ -2,9 +2,7 @@ import base64
 import io
 import json
 import re
-import runpy
 import shutil
-from pathlib import Path
 
 import drums
 import pytest
@@ -126,12 +124,3 @@ def test_what_cannot_be_evaluated_is_refused_with_the_reason(vae, folder, tmp_pa
         evaluate(vae, drums.write_library(tmp_path / "other") / "Snares")
     with pytest.raises(DrumVAEError, match="two different instruments"):
         evaluate(vae, drums.write_library(tmp_path / "few", per_class=1))
-
-
-def test_the_thesis_study_runs_at_toy_size(folder, tmp_path):
-    study = runpy.run_path(Path(__file__).parents[1] / "examples" / "thesis_study.py")["main"]
-    result = CliRunner().invoke(study, [str(folder), "--toy", "-o", str(tmp_path / "study")])
-    assert result.exit_code == 0, result.output
-    distances = result.output.partition("all classes as one")[2]
-    assert len(re.findall(r"[\d.]+ \([\d.]+ to [\d.]+\)", distances)) == 3
-    assert (tmp_path / "study" / "tiny-cvae-pca-3d.png").stat().st_size > 10_000

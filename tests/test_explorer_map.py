@@ -50,8 +50,9 @@ def test_the_same_latents_give_the_same_map(vae, chart):
 def test_neighbours_on_the_map_are_alike(chart):
     for island in chart.islands:
         nearest = spatial.KDTree(island.points).query(island.points, 2)[1][:, 1]
-        gaps = np.linalg.norm(island.values - island.values[nearest], axis=1)
-        assert gaps.mean() < 0.75 * spatial.distance.pdist(island.values).mean()
+        gaps = spatial.distance.cdist(island.values, island.values)
+        nearer = (gaps < gaps[np.arange(len(gaps)), nearest, None]).mean(axis=1)
+        assert np.median(nearer) < 0.15  # 0.5 on a shuffled map
 
 
 def test_sounds_get_longer_to_the_right_and_brighter_upwards(vae, chart):

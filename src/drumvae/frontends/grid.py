@@ -5,6 +5,7 @@ from functools import cache
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from drumvae import dsp
 
@@ -57,20 +58,21 @@ class Bank:
         widths = passed.sum(1).clamp(min=_SLOWEST_HZ * size // RATE)
         lengths = 2 ** widths.log2().ceil().int()
         self.order = lengths.argsort(stable=True).argsort()
+        self.widest = int(lengths.max())
         self.groups = []
         for length in lengths.unique().tolist():
             bands = (lengths == length).nonzero()[:, 0]
             bins = first[bands, None] + torch.arange(length)
-            response = torch.nn.functional.pad(gains[bands], (0, length)).gather(1, bins).sqrt()
+            response = pad(gains[bands], (0, length)).gather(1, bins).sqrt() * 2**0.5 / size
             pool = pooling(length, size / length / RATE, circular=True)
-            self.groups.append((bins.clamp(max=size // 2), response * 2**0.5 / size, pool))
+            self.groups.append((first[bands], response.cfloat(), pool))
 
     def __call__(self, spectrum: Tensor) -> Tensor:
         """The mean square [bands, cells] of the signal whose real FFT is ``spectrum``."""
-        powers = [
-            dsp.power(torch.fft.ifft(spectrum.take(bins) * response, norm="forward")) @ pool
-            for bins, response, pool in self.groups
-        ]
+        spectrum, powers = pad(spectrum, (0, self.widest)), []
+        for starts, response, pool in self.groups:
+            cuts = spectrum.unfold(0, len(pool), 1).index_select(0, starts).mul_(response)
+            powers.append(dsp.power(torch.fft.ifft(cuts, norm="forward")) @ pool)
         return torch.cat(powers)[self.order]
 
 
