@@ -43,14 +43,19 @@ class Suite:
         self.studio = DrumVAE.from_pretrained(device=device)
         self.thesis = DrumVAE.from_pretrained("29k-cvae", device=device)
         self.device = self.studio.device
-        self.hits = self.studio.sample(n=self.size(200, 30), seed=2027)
+        rounds = range(self.size(20, 2))
+        self.hits = [
+            self.studio.sample(c, seed=2027 + i) for i in rounds for c in self.studio.classes
+        ]
         self.rows, self.missing, self.seconds = [], [], {}
 
     def size(self, full, toy):
         return toy if self.toy else full
 
-    def hit(self, run):
-        return self.hits[run % len(self.hits)]
+    def each(self, run):
+        """One hit of each class, since cymbals take longer than kicks."""
+        step = len(self.studio.classes)
+        return self.hits[run * step % len(self.hits) :][: self.size(step, 2)]
 
     def time(self, task, call, *, per=1, faster_than=None, slower_than=None, quality="", least=3):
         cost = timing.of_call(call, self.device, self.size(1.5, 0), least=self.size(least, 1))
@@ -117,7 +122,6 @@ class Suite:
     def sampling(self):
         count = self.size(500, 8)
         for vae, peers in ((self.studio, ["L", "tiny-audio-diffusion"]), (self.thesis, ["L"])):
-            # Cymbals take longer than kicks, so a run is one sound of each class.
             self.time(
                 f"`sample`, {vae.name}",
                 lambda run, vae=vae: [vae.sample(label, seed=run) for label in vae.classes],
@@ -131,53 +135,57 @@ class Suite:
             lambda run: self.studio.sample(n=count, seed=run),
             per=count,
             faster_than=["L"],
-            quality="the same sounds",
+            quality=faults(self.studio.sample(n=count, seed=1)),
         )
 
     def verbs(self):
-        vae, some = self.studio, self.hits[: self.size(10, 2)]
+        vae, hits = self.studio, self.hits
         against = {"slower_than": "a sample"}
-        rebuilt = zip(some, vae.reconstruct(some, seed=0), strict=True)
-        error = np.mean([evaluation.errors(*pair)["reconstruction_error_db"] for pair in rebuilt])
-        self.time(
-            "`encode`", lambda run: vae.encode(self.hit(run)), quality=f"rebuilt to {error:.1f} dB"
-        )
-        self.time(
-            f"`encode`, each of {len(self.hits)}",
-            lambda _: vae.encode(self.hits),
-            per=len(self.hits),
-        )
-        varied = faults([vae.vary(hit, seed=0) for hit in some])
-        self.time(
-            "`vary`", lambda run: vae.vary(self.hit(run), seed=run), **against, quality=varied
-        )
-        for count in (8, self.size(64, 9)):
+        pairs = list(zip(self.each(0), self.each(1)[::-1], strict=True))
+
+        def over_classes(task, verb, made=1, **options):
+            """Time ``verb(hit, run)``, which makes ``made`` sounds, on one hit of each class."""
             self.time(
-                f"`vary`, each of {count}",
-                lambda run, count=count: vae.vary(self.hit(run), n=count, seed=run),
-                per=count,
-                least=10,
+                task,
+                lambda run: [verb(hit, run) for hit in self.each(run)],
+                per=made * len(self.each(0)),
+                **options,
+            )
+
+        errors = [evaluation.errors(hit, vae.reconstruct(hit, seed=0)) for hit in self.each(0)]
+        error = np.mean([each["reconstruction_error_db"] for each in errors])
+        over_classes("`encode`", lambda hit, _: vae.encode(hit), quality=f"error {error:.1f} dB")
+        self.time(f"`encode`, each of {len(hits)}", lambda _: vae.encode(hits), per=len(hits))
+        for n in (1, 8, self.size(64, 9)):
+            over_classes(
+                "`vary`" + f", each of {n}" * (n > 1),
+                lambda hit, run, n=n: vae.vary(hit, n=n, seed=run),
+                n,
+                quality=faults([one for hit in self.each(0) for one in vae.vary(hit, n=n, seed=0)]),
                 **against,
             )
-        for steps in (8, self.size(64, 9)):
+        for steps in (self.size(8, 3), self.size(32, 4)):
             self.time(
                 f"`morph`, each of {steps}",
-                lambda run, steps=steps: vae.morph(self.hit(run), self.hit(run + 1), steps=steps),
-                per=steps,
-                least=10,
-                quality=faults(vae.morph(*some[:2], steps=steps)),
+                lambda _, steps=steps: [vae.morph(*pair, steps=steps) for pair in pairs],
+                per=steps * len(pairs),
+                least=1,
+                quality=faults([one for pair in pairs for one in vae.morph(*pair, steps=steps)]),
             )
-        for title, label, controls in (
-            ("one control", None, {"brightness": 0.7}),
-            ("three controls", "kick", {"pitch": "A1", "decay_s": 0.4, "punch": 0.6}),
-        ):
-            sounds = vae.sample(label, n=self.size(20, 2), seed=0, **controls)
-            self.time(
-                f"`sample`, {title}",
-                lambda run, label=label, controls=controls: vae.sample(label, seed=run, **controls),
-                **against,
-                quality=off_pitch(sounds, 55) if label else faults(sounds),
-            )
+        over_classes(
+            "`sample`, one control",
+            lambda hit, run: vae.sample(hit.label, seed=run, brightness=0.7),
+            quality=faults(vae.sample(n=self.size(50, 2), seed=0, brightness=0.7)),
+            **against,
+        )
+        controls = {"pitch": "A1", "decay_s": 0.4, "punch": 0.6}
+        self.time(
+            "`sample`, a kick with three controls",
+            lambda run: vae.sample("kick", n=10, seed=run, **controls),
+            per=10,
+            quality=off_pitch(vae.sample("kick", n=self.size(20, 2), seed=0, **controls), 55),
+            **against,
+        )
         self.time("`kit`", lambda run: vae.kit(seed=run), quality=kit_faults(vae.kit(seed=0)))
         many = self.size(4, 2)
         self.time(

@@ -1,6 +1,8 @@
 """Medians and peak memory, of calls and of whole processes."""
 
+import ctypes
 import os
+import platform
 import statistics
 import subprocess
 import sys
@@ -45,6 +47,8 @@ def _added_megabytes(call, device):
         before = torch.cuda.memory_allocated()
         call()
         return (torch.cuda.max_memory_allocated() - before) / 1e6
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)  # or memory that earlier work freed would hide the call's
     process = psutil.Process()
     before = process.memory_info().rss
     return max(_peak_bytes(process, call) - before, 0) / 1e6

@@ -101,3 +101,11 @@ def test_falling_is_isotonic_regression():
     values -= np.linspace(0, 1, 30)
     ours = dsp.falling(torch.tensor(values)[None], torch.tensor(weights)[None])[0]
     assert np.allclose(ours, isotonic_regression(values, sample_weight=weights, increasing=False))
+
+
+def test_a_bell_does_not_glide(vae):
+    seconds = np.arange(RATE // 2) / RATE
+    phase = 2 * np.pi * np.cumsum(1200 * (1 + 0.1 * np.exp(-seconds / 0.05))) / RATE
+    ours = rebuilt(vae, np.sin(phase) * np.exp(-15 * seconds))
+    early, late = (np.abs(np.fft.rfft(ours[at : at + 1000], RATE)).argmax() for at in (0, 6000))
+    assert abs(early - late) < 15  # the input's differ by 90 Hz

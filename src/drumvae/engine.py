@@ -178,7 +178,7 @@ class Engine:
         return sampler
 
     def analyze(self, sounds: Source | Iterable[Source]) -> Tensor:
-        """The features of a sound or a path [*shape], or of a list of them [sounds, *shape]."""
+        """The features of a sound or a path [rows, cells], or of a list [sounds, rows, cells]."""
         if isinstance(sounds, Sound | str | os.PathLike):
             return self.analyze([sounds])[0]
         if not isinstance(sounds, Iterable):
@@ -196,7 +196,7 @@ class Engine:
         return latents if features.ndim == 3 else latents[0]
 
     def features(self, latents: Tensor) -> Tensor:
-        """Decode latents [sounds, latent_size] as far as features [sounds, *shape]."""
+        """Decode latents [sounds, latent_size] as far as features [sounds, rows, cells]."""
         self._require_trained()
         return self._blockwise(self.model.decode, latents)
 
@@ -207,7 +207,7 @@ class Engine:
         return self.synthesize(features if latents.ndim == 2 else features[0], seed=seed)
 
     def synthesize(self, features: Any, *, seed: int | None = None) -> Any:
-        """A `Sound` from features [*shape], or `Sounds` from several, by the inverter alone."""
+        """A `Sound` from features [rows, cells], or `Sounds` from several, with no model."""
         features = _checked("features", features, self.frontend.shape)
         batch, seed = features.reshape(-1, *self.frontend.shape), seeds.choose(seed)
         own = [seeds.derive(seed, index, seeds.AUDIO) for index in range(len(batch))]
@@ -218,7 +218,7 @@ class Engine:
         return sounds if features.ndim == 3 else sounds[0]
 
     def render(self, features: Tensor, audio_seeds: Sequence[int]) -> Iterator[np.ndarray]:
-        """Finished audio for features [sounds, *shape], each from its own seed."""
+        """Finished audio for features [sounds, rows, cells], each from its own seed."""
         for start in range(0, len(features), self.block):
             part = slice(start, start + self.block)
             with torch.inference_mode():

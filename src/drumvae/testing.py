@@ -48,7 +48,7 @@ def _check_frontend(vae: DrumVAE, hits: list[Sound]) -> torch.Tensor:
     frontend = vae.frontend
     audio = torch.stack([frontend.window_of(hit.audio) for hit in hits])
     raw = frontend.analyze(audio)
-    _require(raw.shape == (len(hits), *frontend.shape), "analyze must give [batch, *shape].")
+    _require(raw.shape == (len(hits), *frontend.shape), "analyze must give [batch, rows, cells].")
     _require(_close(frontend.analyze(audio[:1]), raw[:1]), "Features must not depend on the batch.")
     _require(frontend.analyze(0 * audio[:1]).isfinite().all(), "Silence must give finite features.")
     frontend.fit(raw)
@@ -97,7 +97,9 @@ def _check_model(vae: DrumVAE, features: torch.Tensor) -> None:
         latents = model.eval().encode(features)
         _require(latents.shape[1:] == (model.latent_size,), "encode must give latent_size values.")
         _require(latents.equal(model.encode(features)), "encode must not be random.")
-        _require(model.decode(latents).shape == features.shape, "decode must give [batch, *shape].")
+        _require(
+            model.decode(latents).shape == features.shape, "decode must give the features' shape."
+        )
 
 
 @torch.no_grad()

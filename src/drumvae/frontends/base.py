@@ -35,11 +35,11 @@ class Frontend(Part):
         self.register_buffer("std", torch.tensor(1.0))
 
     def analyze(self, audio: Tensor) -> Tensor:
-        """Audio [batch, length] to raw features [batch, *shape], which `fit` does not affect."""
+        """Audio [batch, length] to raw features [batch, rows, cells], unaffected by `fit`."""
         raise NotImplementedError
 
     def view(self, features: Tensor) -> View:
-        """Features [batch, *shape] as power over frequency and time, for plots and edits."""
+        """Features [batch, rows, cells] as power over frequency and time, for plots and edits."""
         raise NotImplementedError
 
     def window_of(self, audio: np.ndarray) -> Tensor:
@@ -48,7 +48,7 @@ class Frontend(Part):
         return torch.nn.functional.pad(kept, (0, self.length - len(kept)))
 
     def fit(self, raw: Tensor) -> None:
-        """Learn the normalisation from the raw features of training sounds [sounds, *shape]."""
+        """Learn the normalisation from training sounds' raw features [sounds, rows, cells]."""
         self.mean.copy_(raw.mean())
         self.std.copy_(raw.std().clamp(min=1e-6))
 
@@ -61,7 +61,7 @@ class Frontend(Part):
         return features * self.std + self.mean
 
     def forward(self, audio: Tensor) -> Tensor:
-        """Audio [batch, length] to features [batch, *shape]."""
+        """Audio [batch, length] to features [batch, rows, cells]."""
         return self.normalize(self.analyze(audio))
 
     def augment(self, features: Tensor, generator: torch.Generator) -> Tensor:

@@ -38,7 +38,7 @@ class Hit(Frontend):
         self.mean.copy_(raw.mean((0, 2))[:, None])
 
     def layers(self, features: Tensor) -> Layers:
-        """Features [batch, *shape] in their own units."""
+        """Features [batch, rows, cells] in their own units."""
         return Layers(*self.denormalize(features).split(_ROWS, dim=1))
 
     def view(self, features: Tensor) -> View:

@@ -29,5 +29,5 @@ class Inverter(Part):
         self.__dict__["frontend"] = frontend  # not a submodule: the frontend is saved once
 
     def invert(self, features: Tensor, seeds: Sequence[int]) -> Tensor:
-        """Features [batch, *shape] to audio [batch, samples], each from its own seed."""
+        """Features [batch, rows, cells] to audio [batch, samples], each from its own seed."""
         raise NotImplementedError

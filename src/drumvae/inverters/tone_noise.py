@@ -28,6 +28,10 @@ RELEASE = 30.0
 INAUDIBLE = 1e-8  # mean square
 LIMITING = 0.85  # of the excess, in dB: all of it would flatten the peaks
 SETTLED_CELL = 8  # from here on, 13 ms in, the pitch may only fall
+# Bells, blocks and cymbals hold their pitch. A glide in so high a tone is the decoder's error,
+# unless it is as wide as a zap's.
+RIGID_FROM_HZ = 380.0
+MEANT_OCTAVES = 0.8
 
 
 class ToneNoise(Inverter):
@@ -99,11 +103,16 @@ class ToneNoise(Inverter):
 
     def _steady(self, layers: Layers) -> Tensor:
         """The tone's Hz [batch, 1, cells], free to sweep down but not to wobble."""
-        attack, body = layers.hz.log().tensor_split([SETTLED_CELL], dim=2)
+        pitch = layers.hz[:, 0].log2()
         weights = (layers.levels[:, BANDS] / 2).exp() * self.widths_s
-        return torch.cat(
-            [attack, dsp.falling(body[:, 0], weights[:, SETTLED_CELL:])[:, None]], 2
-        ).exp()
+        weights = weights / weights.sum(1, keepdim=True)
+        attack, body = pitch.tensor_split([SETTLED_CELL], dim=1)
+        pitch = torch.cat([attack, dsp.falling(body, weights[:, SETTLED_CELL:])], 1)
+        mean = (weights * pitch).sum(1, keepdim=True)
+        octaves = (weights * (pitch - mean).square()).sum(1, keepdim=True).sqrt()
+        rigid = (mean - math.log2(RIGID_FROM_HZ)).clamp(0, 0.5) * 2
+        rigid = rigid * (2 - 2 * octaves / MEANT_OCTAVES).clamp(0, 1)
+        return pitch.lerp(mean, rigid).exp2()[:, None]
 
     def _tone(self, power: Tensor, hz: Tensor) -> Tensor:
         """The oscillator [batch, samples], for as long as it can be heard."""

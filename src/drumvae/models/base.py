@@ -42,11 +42,11 @@ class Model(Part):
         raise NotImplementedError
 
     def encode(self, features: Tensor) -> Tensor:
-        """Features [batch, *shape] to latents [batch, latent_size], with no randomness."""
+        """Features [batch, rows, cells] to latents [batch, latent_size], with no randomness."""
         raise NotImplementedError
 
     def decode(self, latents: Tensor) -> Tensor:
-        """Latents [batch, latent_size] to features [batch, *shape]."""
+        """Latents [batch, latent_size] to features [batch, rows, cells]."""
         raise NotImplementedError
 
     def loss(self, features: Tensor, distance: Distance, generator: torch.Generator) -> Tensor:

@@ -25,7 +25,7 @@ def _smallest(shape: tuple[int, int], channels: Sequence[int]) -> tuple[int, int
 
 
 class Encoder(nn.Module):
-    """Strided convolutions, then a linear layer: [batch, *shape] to [batch, outputs]."""
+    """Strided convolutions, then a linear layer: [batch, rows, cells] to [batch, outputs]."""
 
     def __init__(self, shape: tuple[int, int], channels: Sequence[int], outputs: int) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class Encoder(nn.Module):
 
 
 class Decoder(nn.Module):
-    """The encoder's mirror image: [batch, inputs] to [batch, *shape]."""
+    """The encoder's mirror image: [batch, inputs] to [batch, rows, cells]."""
 
     def __init__(self, shape: tuple[int, int], channels: Sequence[int], inputs: int) -> None:
         super().__init__()

@@ -57,7 +57,7 @@ class FeatureCache:
             self._store(recording, missing)
 
     def features(self, recording: Recording, shift: float = 0.0) -> Tensor:
-        """The raw features of a recording, resampled by ``shift`` semitones [*shape]."""
+        """The raw features of a recording, resampled by ``shift`` semitones [rows, cells]."""
         return self._read(recording, shift, self.frontend.shape)
 
     def measures(self, recording: Recording) -> Tensor:

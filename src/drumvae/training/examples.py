@@ -68,7 +68,7 @@ class Examples:
         )
 
     def raw(self, pairs: Tensor) -> Tensor:
-        """The raw features of drawn pairs [pairs, *shape]."""
+        """The raw features of drawn pairs [pairs, rows, cells]."""
         return torch.stack(
             [
                 self.cache.features(self.recordings[row], self.shifts[copy])
@@ -77,7 +77,7 @@ class Examples:
         )
 
     def originals(self, rows: Tensor) -> Tensor:
-        """The raw features of unshifted sounds [rows, *shape]."""
+        """The raw features of unshifted sounds [rows, rows, cells]."""
         return self.raw(torch.stack([rows, torch.zeros_like(rows)], 1))
 
     def batches(self) -> Iterator[Tensor]:
