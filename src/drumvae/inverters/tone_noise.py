@@ -23,7 +23,7 @@ FADED = 10 ** (-35 / 10)  # from here on a sound may only fall
 SILENT = 10 ** (-70 / 10)
 BURSTS_CELL = 24  # until then, 80 ms in, it may rise all the same, as a clap does
 # Many samples are trimmed while they still sound. No power falls faster than time ** -RELEASE.
-RELEASE = 30.0
+RELEASE = 20.0
 
 INAUDIBLE = 1e-8  # mean square
 LIMITING = 0.85  # of the excess, in dB: all of it would flatten the peaks
