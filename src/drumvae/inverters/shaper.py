@@ -15,6 +15,8 @@ from drumvae.parts import constants
 FRAME = 4096
 HOP = 1536
 LONGEST_S = 6.0
+RUN = 24  # frames
+_BEFORE, _AFTER = slice(FRAME // 2 - HOP, FRAME // 2), slice(FRAME // 2, FRAME // 2 + HOP)
 
 # These make the texture of resynthesised training sounds that of the originals, on average.
 RING_GAIN = 1.5
@@ -50,7 +52,7 @@ class Shaper(nn.Module):
         first = round(int(head[-1]) / HOP + 0.8)
         knots = torch.cat([head, HOP * torch.arange(first, int(LONGEST_S * grid.RATE / HOP))])
         self.knots: list[int] = knots.tolist()
-        self.head = len(head)
+        self.head, self.first = len(head), first
         frame_of, seconds = (knots / HOP).round().long(), knots / grid.RATE
         samples = torch.arange(first * HOP)
         knot, share = dsp.locate(knots, samples)
@@ -64,7 +66,7 @@ class Shaper(nn.Module):
         constants(
             self,
             seconds=seconds,
-            frame_of=frame_of[: self.head],
+            frame_of=frame_of[: self.head + 1],
             picks=(pair * FRAME + FRAME // 2 + samples - frame_of[pair] * HOP).flatten(),
             head_fade=(share * math.pi / 2).sin().square(),
             tail_fade=(torch.arange(HOP) / HOP * math.pi / 2).sin().square(),
@@ -94,13 +96,25 @@ class Shaper(nn.Module):
         colour = torch.stack([NOISE_RIPPLE * colour, colour], 1).exp()
         held = self.gather(colour * powers)
         gains = (self._split(power, peakiness) / held[..., None]).sqrt() * self.rise[:, :count]
-        gains = self.spread(gains.mT.contiguous())
+        gains, shape = gains.mT, colour.sqrt().cfloat()[:, :, None]
+        frames = signals.unfold(2, FRAME, HOP)
 
-        spectra = torch.fft.rfft(signals.unfold(2, FRAME, HOP))
-        spectra *= colour.sqrt()[:, :, None].to(spectra.dtype)
-        head = _filtered(spectra.index_select(2, self.frame_of), gains[:, :, : self.head])
-        later = _filtered(spectra[:, :, self.head - count :], gains[:, :, self.head :])
-        return self._crossfade(torch.cat([head, later[:, :1]], 1), later)
+        spectra = torch.fft.rfft(frames[:, :, : self.first + 1]).mul_(shape)
+        head = self._filtered(spectra.index_select(2, self.frame_of), gains[:, :, : self.head + 1])
+        outgoing, incoming = head.flatten(1).index_select(1, self.picks).chunk(2, dim=1)
+        pieces, falling = [outgoing.lerp(incoming, self.head_fade)], head[:, -1:, _AFTER]
+        # A run of frames at a time stays in the cache.
+        for start in range(1, count - self.head, RUN):
+            spectra = torch.fft.rfft(frames[:, :, self.first + start :][:, :, :RUN]).mul_(shape)
+            run = self._filtered(spectra, gains[:, :, self.head + start :][:, :, :RUN])
+            falling = torch.cat([falling[:, -1:], run[:, :, _AFTER]], 1)
+            pieces.append(falling[:, :-1].lerp(run[:, :, _BEFORE], self.tail_fade).flatten(1))
+        return torch.cat(pieces, 1)
+
+    def _filtered(self, spectra: Tensor, gains: Tensor) -> Tensor:
+        """Frames [batch, knots, FRAME] of both carriers, whose ``spectra`` are overwritten."""
+        noise, partials = self.spread(gains.contiguous()).unbind(1)
+        return torch.fft.irfft(spectra[:, 0].mul_(noise).addcmul_(spectra[:, 1], partials))
 
     def _split(self, power: Tensor, peakiness: Tensor) -> Tensor:
         """The power that is noise, and that which is partials [batch, 2, bands, knots]."""
@@ -111,16 +125,3 @@ class Shaper(nn.Module):
         peaks = power * (power / around)
         peaks = peaks * (around / (self.nearby @ peaks + 1e-20))
         return torch.stack([power * (1 - ring), peaks * ring], 1)
-
-    def _crossfade(self, head: Tensor, later: Tensor) -> Tensor:
-        outgoing, incoming = head.flatten(1).index_select(1, self.picks).chunk(2, dim=1)
-        middle = FRAME // 2
-        tail = later[:, :-1, middle : middle + HOP].lerp(
-            later[:, 1:, middle - HOP : middle], self.tail_fade
-        )
-        return torch.cat([outgoing.lerp(incoming, self.head_fade), tail.flatten(1)], 1)
-
-
-def _filtered(spectra: Tensor, gains: Tensor) -> Tensor:
-    """Frames [batch, knots, FRAME] of both carriers, whose ``spectra`` are overwritten."""
-    return torch.fft.irfft(spectra[:, 0].mul_(gains[:, 0]).addcmul_(spectra[:, 1], gains[:, 1]))

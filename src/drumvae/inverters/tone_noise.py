@@ -75,11 +75,14 @@ class ToneNoise(Inverter):
         bands, harmonics = power[..., :count].tensor_split([BANDS], dim=1)
         to_knots = self.to_knots[:, :count]
         audio = self.shaper(bands, layers.peakiness @ to_knots, layers.ripple.mean(2), seeds)
-        tone = self._tone(harmonics, self._steady(layers) @ to_knots)
-        audio[:, : tone.shape[1]] += tone
+        ceiling = audio.new_full((len(audio), 1), shaping.PEAK)
+        if harmonics.max() > INAUDIBLE:
+            tone = self._tone(harmonics, self._steady(layers) @ to_knots)
+            audio[:, : tone.shape[1]] += tone
+            ceiling = ceiling.maximum(tone.abs().amax(1, keepdim=True))
         # The features are those of a sound at the usual peak. Above it, the random layers happen
         # to add up as the real ones did not.
-        return _limited(audio, tone.abs().amax(1, keepdim=True).clamp(min=shaping.PEAK))
+        return _limited(audio, ceiling)
 
     def _at_knots(self, power: Tensor) -> Tensor:
         """Powers at the cells to powers at the knots, with tails that run on or are let down."""
@@ -118,7 +121,7 @@ class ToneNoise(Inverter):
         """The oscillator [batch, samples], for as long as it can be heard."""
         heard = power > INAUDIBLE
         controls = torch.cat([hz, (2 * power * heard).sqrt()], 1)
-        last = max(_extent(heard.any(1)), 1)
+        last = _extent(heard.any(1))
         steps = self.shaper.knots[last] // STEP + 1
         knot, share = self.knot[:steps], self.share[:steps]
         following = (knot + 1).clamp(max=last)
