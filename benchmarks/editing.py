@@ -2,7 +2,6 @@
 
     python benchmarks/editing.py CORPUS -o docs/tables/editing.md
     python benchmarks/editing.py CORPUS --toy
-    python benchmarks/editing.py CORPUS --speed
 
 CORPUS is the folder of open-drums. The sources are its test sounds. Realism is two figures of
 `drumvae evaluate`, averaged over the classes: the kernel distance from the training sounds, and the
@@ -10,7 +9,6 @@ distance to the nearest of them.
 """
 
 import itertools
-import time
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -319,57 +317,26 @@ def random_eq(sound, like, rng):
     return made
 
 
-def speeds(vae):
-    """CPU time for each sound, over the classes, against a plain sample's."""
-    tuned = [label for label in vae.classes if family(label) in PITCHED]
-    sources = {label: vae.sample(label, seed=0) for label in vae.classes}
-
-    def cost(make, labels):
-        make(labels[0])
-        start = time.process_time()
-        count = sum(len(make(label)) for label in labels)
-        return (time.process_time() - start) / count
-
-    def sampled(labels=vae.classes, **controls):
-        return cost(lambda label: vae.sample(label, n=16, seed=0, **controls), labels)
-
-    plain = sampled()
-    yield "sample", "", f"{1000 * plain:.1f} ms"
-    ratios = {
-        "sample with `pitch`": sampled(tuned, pitch="G2") / sampled(tuned),
-        "sample with `decay_s`": sampled(decay_s=0.4) / plain,
-        "sample with `brightness`": sampled(brightness=0.8) / plain,
-        "sample with `punch`": sampled(punch=0.8) / plain,
-        "sample with `width`": sampled(width=0.5) / plain,
-        "vary, n=8": cost(lambda label: vae.vary(sources[label], n=8), vae.classes) / plain,
-    }
-    yield from ((name, "3 samples", f"{ratio:.1f} samples") for name, ratio in ratios.items())
-
-
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, path_type=Path))
 @click.option("--model", default="studio")
 @click.option("--split", type=click.Choice(["test", "validation"]), default="test")
 @click.option("--toy", is_flag=True, help="A few sounds only, to see that it runs.")
-@click.option("--speed", is_flag=True, help="Time the verbs instead.")
 @click.option("-o", "--output", type=click.File("w", encoding="utf-8"), default="-")
-def main(corpus, model, split, toy, speed, output):
+def main(corpus, model, split, toy, output):
     vae = DrumVAE.from_pretrained(model)
-    if speed:
-        sections = {"speed": speeds(vae)}
-    else:
-        library = data.scan(corpus)
-        if toy:
-            library = data.Library(
-                corpus, [e for e in library.usable if e.label in ("kick", "snare")][::3]
-            )
-        bench = Bench(vae, Yardstick(library, split=split), 3 if toy else 5)
-        sections = {
-            "vary": bench.variations(),
-            "morph": bench.morphs(),
-            "controls on sample": bench.controls("sample"),
-            "controls on vary": bench.controls("vary"),
-        }
+    library = data.scan(corpus)
+    if toy:
+        library = data.Library(
+            corpus, [e for e in library.usable if e.label in ("kick", "snare")][::3]
+        )
+    bench = Bench(vae, Yardstick(library, split=split), 3 if toy else 5)
+    sections = {
+        "vary": bench.variations(),
+        "morph": bench.morphs(),
+        "controls on sample": bench.controls("sample"),
+        "controls on vary": bench.controls("vary"),
+    }
     lines = ["| | figure | aim | measured |", "|---|---|---|---|"]
     for name, rows in sections.items():
         lines += [f"| {'' if i else name} | {' | '.join(row)} |" for i, row in enumerate(rows)]

@@ -7,13 +7,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import drums
 import numpy as np
 import pytest
 import small
 import torch
 from small import QUIET, cache, library, trained  # noqa: F401
 
-from drumvae import DrumVAE, frontends, inverters, models, samplers, storage
+from drumvae import DrumVAE, Sound, frontends, inverters, models, samplers, storage
 from drumvae.errors import ModelError, OutputError, PartError
 from drumvae.latents import Latents
 from drumvae.registry import advertised
@@ -83,6 +84,16 @@ def test_a_model_saved_in_format_1_still_makes_its_drums():
         power = np.abs(np.fft.rfft(sound.audio)) ** 2
         hz = np.fft.rfftfreq(len(sound.audio), 1 / sound.sample_rate)
         assert low_hz < power @ hz / power.sum() < high_hz
+
+
+def test_the_studio_parts_still_mean_what_they_did_in_format_1():
+    """The frontend has no arguments, so only this notices a change to its features."""
+    vae = DrumVAE.from_pretrained(FORMAT_1.with_name("format-1-studio"))
+    hits = [Sound(hit, drums.RATE) for hit in (drums.kick(), drums.snare(), drums.hihat())]
+    then = [[-4.9, 0.95, -2.57, -4.83], [1.42, 2.78, 0.88, -2.39], [2.56, -0.17, 7.22, 1.26]]
+    assert np.allclose(vae.encode(hits), then, atol=0.05)
+    durations_s = [sound.duration_s for sound in vae.reconstruct(hits, seed=0)]
+    assert durations_s == pytest.approx([0.83, 0.37, 0.23], rel=0.2)
 
 
 def test_half_precision_is_smaller_and_close(tmp_path):
