@@ -65,7 +65,7 @@ class Bank:
             bins = first[bands, None] + torch.arange(length)
             response = pad(gains[bands], (0, length)).gather(1, bins).sqrt() * 2**0.5 / size
             pool = pooling(length, size / length / RATE, circular=True)
-            self.groups.append((first[bands], response.cfloat(), pool))
+            self.groups.append((first[bands], response.to(torch.complex64), pool))
 
     def __call__(self, spectrum: Tensor) -> Tensor:
         """The mean square [bands, cells] of the signal whose real FFT is ``spectrum``."""

@@ -96,7 +96,7 @@ class Shaper(nn.Module):
         colour = torch.stack([NOISE_RIPPLE * colour, colour], 1).exp()
         held = self.gather(colour * powers)
         gains = (self._split(power, peakiness) / held[..., None]).sqrt() * self.rise[:, :count]
-        gains, shape = gains.mT, colour.sqrt().cfloat()[:, :, None]
+        gains, shape = gains.mT, colour.sqrt().to(torch.complex64)[:, :, None]
         frames = signals.unfold(2, FRAME, HOP)
 
         spectra = torch.fft.rfft(frames[:, :, : self.first + 1]).mul_(shape)
