@@ -152,6 +152,11 @@ class Engine:
                 digest.update(tensor.cpu().contiguous().numpy().data)
         return digest.hexdigest()[:16]
 
+    def __repr__(self) -> str:
+        parts = ", ".join(type(part).__name__ for part in self.parts.values())
+        state = ", ".join(self.classes) or ("no classes" if self.trained else "not trained")
+        return f"<{type(self).__name__} {self.name} ({parts}): {state}>"
+
     def to(self, device: str | torch.device) -> "Self":
         """Move to "cpu", "cuda", "mps" or the best one present, "auto". Returns the pipeline."""
         device = choose_device(device)
