@@ -70,7 +70,7 @@ def main(corpus, count):
             else:
                 seconds, mel, attack = result
                 ratio = seconds / results["griffin-lim"][0]
-                cells = f"{seconds * 1e3:.1f} | {ratio:.0f} | {mel:.3f} | {attack:.3f}"
+                cells = f"{seconds * 1e3:.1f} | {ratio:.0f} | {mel:.4f} | {attack:.4f}"
                 print(f"| {title} | `{name}` | {cells} |")
 
 

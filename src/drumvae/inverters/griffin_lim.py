@@ -30,7 +30,7 @@ class GriffinLim(Inverter):
     resample: Tensor
     envelope: Tensor
 
-    def __init__(self, *, iterations: int = 20) -> None:
+    def __init__(self, *, iterations: int = 24) -> None:
         super().__init__()
         self.iterations = whole("iterations", iterations, 1, 1000)
 
