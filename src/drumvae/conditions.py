@@ -35,9 +35,7 @@ class Request:
         by_class: bool,
     ) -> None:
         self.temperature = number("temperature", temperature, 0, MAX_TEMPERATURE)
-        self.tags = tuple(
-            sorted({tag.strip().lower() for tag in ([tags] if isinstance(tags, str) else tags)})
-        )
+        self.tags = tidy_tags(tags)
         self.shares: list[tuple[Sequence[str], float]] = []
         if label is not None:
             self.shares = [
@@ -56,6 +54,13 @@ class Request:
             blend[name] = blend.get(name, 0.0) + share
         turn = (seeds.derive(seed, 0, seeds.TURN) / 2**32 + index * GOLDEN_RATIO) % 1
         return Condition(blend, self.tags, temperature=self.temperature, turn=turn)
+
+
+def tidy_tags(tags: str | Iterable[str]) -> tuple[str, ...]:
+    """One tag or several, in lower case, sorted and without repeats."""
+    return tuple(
+        sorted({tag.strip().lower() for tag in ([tags] if isinstance(tags, str) else tags)})
+    )
 
 
 def _shares(label: str | Mapping[str, float]) -> dict[str, float]:

@@ -10,6 +10,7 @@ import numpy as np
 from drumvae import measures, seeds
 from drumvae.arguments import whole
 from drumvae.classes import TOMS
+from drumvae.conditions import tidy_tags
 from drumvae.errors import ArgumentError
 from drumvae.kits import fitting
 from drumvae.kits.kit import Kit
@@ -55,7 +56,7 @@ def build(
     seed = seeds.choose(seed)
     round_robins = whole("round_robins", round_robins, 1, MOST_ROUND_ROBINS)
     layers = whole("layers", layers, 1, MOST_LAYERS)
-    tags = sorted({tag.strip().lower() for tag in ([tags] if isinstance(tags, str) else tags)})
+    tags = list(tidy_tags(tags))
     rng = np.random.default_rng(seed)
     sounds = fitting.balance(_Audition(pipeline, tags, rng).pads())
     info = pipeline.provenance(seed, 0, tags=tags, round_robins=round_robins, layers=layers)
