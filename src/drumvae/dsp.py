@@ -1,7 +1,8 @@
-"""Pure tensor functions for signal processing."""
+"""Pure functions for signal processing."""
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -56,6 +57,34 @@ def overlap_add(framed: Tensor, hop: int) -> Tensor:
     for shift in range(1, overlap):
         total[:, shift : shift + count] += pieces[:, :, shift]
     return total.flatten(1)
+
+
+def ramps(values: Tensor, step: int) -> Tensor:
+    """Straight lines between values [..., points] that lie ``step`` samples apart, to the last."""
+    shares = torch.arange(step, device=values.device) / step
+    return torch.addcmul(values[..., :-1, None], values.diff()[..., None], shares).flatten(-2)
+
+
+def extents(flags: Tensor) -> list[int]:
+    """For each row of [rows, columns], how many columns it takes to hold every true value."""
+    return (flags * torch.arange(1, flags.shape[1] + 1, device=flags.device)).amax(1).tolist()
+
+
+def fast_size(least: float) -> int:
+    """A size from ``least`` up that a Fourier transform is quick at."""
+    unit = 1 << max(int(least).bit_length() - 3, 0)
+    return next(unit * factor for factor in (4, 5, 6, 8, 10) if unit * factor >= least)
+
+
+def rfft(signal: np.ndarray, size: int | None = None) -> np.ndarray:
+    """The real FFT of the last axis, in single precision.
+
+    For a few long signals NumPy beats torch, which plans each transform anew. It only stays in
+    single precision when it is asked to scale.
+    """
+    spectrum = np.fft.rfft(signal.astype(np.float32, copy=False), size, norm="forward")
+    spectrum *= size or signal.shape[-1]
+    return spectrum.astype(np.complex64, copy=False)
 
 
 def power(spectrum: Tensor) -> Tensor:

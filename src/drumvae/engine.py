@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from drumvae import frontends, inverters, models, samplers, seeds, shaping
+from drumvae import blocks, frontends, inverters, models, samplers, seeds, shaping, threads
 from drumvae.devices import choose_device
 from drumvae.errors import ArgumentError, ModelError, PartError
 from drumvae.frontends import Frontend
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 Source = Sound | str | os.PathLike[str]
 
-ACCELERATOR_BLOCK = 256
+CPU_BLOCK, ACCELERATOR_BLOCK = 16, 256
 
 
 class Engine:
@@ -191,19 +191,29 @@ class Engine:
         windows = [self.frontend.window_of(self._prepared(sound)) for sound in sounds]
         if not windows:
             raise ArgumentError("The list of sounds is empty.")
-        return self._blockwise(self.frontend, torch.stack(windows))
+        return self._strided(self.frontend, torch.stack(windows))
 
     def encode(self, sounds: Source | Iterable[Source]) -> Tensor:
         """The latent of a sound or a path [latent_size], or of a list [sounds, latent_size]."""
         self._require_trained()
         features = self.analyze(sounds)
-        latents = self._blockwise(self.model.encode, features.reshape(-1, *self.frontend.shape))
+        latents = self._strided(self.model.encode, features.reshape(-1, *self.frontend.shape))
         return latents if features.ndim == 3 else latents[0]
 
-    def features(self, latents: Tensor) -> Tensor:
-        """Decode latents [sounds, latent_size] as far as features [sounds, rows, cells]."""
+    def features(self, latents: Tensor, *, first: int = 0) -> Tensor:
+        """Decode latents [sounds, latent_size] as far as features [sounds, rows, cells].
+
+        ``first`` is the first sound's number among those of its seed.
+        """
         self._require_trained()
-        return self._blockwise(self.model.decode, latents)
+        runs = list(blocks.split(range(first, first + len(latents)), self.block))
+        with torch.no_grad(), threads.single():
+            return torch.cat(
+                [
+                    blocks.whole(self.model.decode, rows.to(self.device), run, self.block)
+                    for run, rows in zip(runs, latents.split([*map(len, runs)]), strict=True)
+                ]
+            )
 
     def decode(self, latents: Any, *, seed: int | None = None) -> Any:
         """A `Sound` from a latent [latent_size], or `Sounds` from several."""
@@ -224,9 +234,9 @@ class Engine:
 
     def render(self, features: Tensor, audio_seeds: Sequence[int]) -> Iterator[np.ndarray]:
         """Finished audio for features [sounds, rows, cells], each from its own seed."""
-        for start in range(0, len(features), self.block):
-            part = slice(start, start + self.block)
-            with torch.inference_mode():
+        for start in range(0, len(features), self._stride):
+            part = slice(start, start + self._stride)
+            with torch.inference_mode(), threads.single():
                 audio = self.inverter.invert(features[part].to(self.device), audio_seeds[part])
             for one in audio.cpu().numpy():
                 yield shaping.finish(one, self.sample_rate)
@@ -238,15 +248,17 @@ class Engine:
 
     @property
     def block(self) -> int:
-        """How many sounds go through a part at once.
+        """The most sounds that are decoded at once."""
+        return CPU_BLOCK if self.device.type == "cpu" else ACCELERATOR_BLOCK
 
-        On a CPU, one: it stays in the cache, and its bytes cannot depend on its neighbours.
-        """
+    @property
+    def _stride(self) -> int:
+        """How many sounds go through the other steps at once. On a CPU, one stays in the cache."""
         return 1 if self.device.type == "cpu" else ACCELERATOR_BLOCK
 
-    def _blockwise(self, step: Callable[[Tensor], Tensor], batch: Tensor) -> Tensor:
-        with torch.no_grad():
-            return torch.cat([step(one.to(self.device)).cpu() for one in batch.split(self.block)])
+    def _strided(self, step: Callable[[Tensor], Tensor], batch: Tensor) -> Tensor:
+        with torch.no_grad(), threads.single():
+            return torch.cat([step(one.to(self.device)).cpu() for one in batch.split(self._stride)])
 
     def _prepared(self, sound: Source) -> np.ndarray:
         return shaping.prepare(as_sound(sound), self.sample_rate)

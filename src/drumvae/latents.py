@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -42,16 +43,28 @@ class Latents:
 
     def classes_with(self, tags: tuple[str, ...]) -> tuple[str, ...]:
         """The classes in which some sound has all of ``tags``, sorted."""
-        kinds = set(zip(self.labels, self.tags, strict=True))
-        return tuple(sorted({label for label, own in kinds if label and set(tags) <= set(own)}))
+        found = {label for label, own in self._kinds if label and set(tags) <= set(own)}
+        return tuple(sorted(found))
 
     @property
     def weights(self) -> Tensor:
         """Weights that sum to 1 over each instrument's hits in each class [sounds]."""
-        pairs = list(zip(self.labels, self.instruments.tolist(), strict=True))
-        counts = Counter(pairs)
-        return torch.tensor([1 / counts[pair] for pair in pairs])
+        return 1 / self._hits
 
     def of(self, label: str | None) -> Tensor:
         """Which rows are of a class [sounds]; None stands for every row."""
-        return torch.tensor([label is None or label == own for own in self.labels])
+        return torch.from_numpy((self._labels == label) | (label is None))
+
+    @cached_property
+    def _hits(self) -> Tensor:
+        pairs = list(zip(self.labels, self.instruments.tolist(), strict=True))
+        counts = Counter(pairs)
+        return torch.tensor([counts[pair] for pair in pairs])
+
+    @cached_property
+    def _kinds(self) -> set[tuple[str | None, tuple[str, ...]]]:
+        return set(zip(self.labels, self.tags, strict=True))
+
+    @cached_property
+    def _labels(self) -> np.ndarray:
+        return np.array(self.labels, dtype=object)

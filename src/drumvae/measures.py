@@ -4,8 +4,10 @@ Each takes mono NumPy audio that starts at its hit, and does not depend on its l
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 NAMES = ("pitch_hz", "decay_s", "centroid_hz", "punch_db")
 BODY_DB = (6, 30)
@@ -66,11 +68,8 @@ def punch_db(audio: np.ndarray, sample_rate: float) -> float:
 def loudness(audio: np.ndarray, sample_rate: int, *, span_s: float = 0.4) -> float:
     """Return the amplitude of the sound's start, weighted much as broadcast loudness meters do."""
     size = round(span_s * sample_rate)
-    power = np.abs(np.fft.rfft(audio, size) / size) ** 2
-    square = np.fft.rfftfreq(size, 1 / sample_rate) ** 2
-    rumble = (square / (square + _RUMBLE_HZ**2)) ** 2
-    presence = (_PRESENCE_HZ**4 + _PRESENCE_GAIN * square**2) / (_PRESENCE_HZ**4 + square**2)
-    return math.sqrt(power @ (rumble * presence) + _TINY)
+    power = np.abs(np.fft.rfft(audio, size, norm="forward")) ** 2
+    return math.sqrt((power * _loudness_weights(size, sample_rate)).sum() + _TINY)
 
 
 def strongest_partial(
@@ -109,12 +108,12 @@ def strongest_partial(
 def spectrum(audio: np.ndarray, sample_rate: int) -> tuple[np.ndarray, np.ndarray]:
     """Return frequencies up to 20 kHz, about 22 Hz apart, and the sound's amplitude at each."""
     hop = 64 * max(round(_FRAME_S * sample_rate / 128), 1)
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio, (hop, 2 * hop)), 2 * hop)[::hop]
-    # The squares of Vorbis's window add up to one, so every sample counts equally; it leaks little.
-    sine = np.sin(np.pi / 2 * np.arange(2 * hop, dtype=np.float32) / hop)
-    window = np.sin(np.pi / 2 * sine**2)
+    padded = np.zeros((len(audio) // hop + 3) * hop, np.float32)
+    padded[hop : hop + len(audio)] = audio
+    frames = sliding_window_view(padded, 2 * hop)[::hop] * _window(hop)
+    # NumPy only stays in single precision when it is asked to scale.
+    power = (np.abs(np.fft.rfft(frames, norm="ortho")) ** 2).sum(axis=0)
     hz = np.fft.rfftfreq(2 * hop, 1 / sample_rate)
-    power = (np.abs(np.fft.rfft(frames * window)) ** 2).sum(axis=0)
     return hz[hz <= _TOP_HZ], np.sqrt(power[hz <= _TOP_HZ] + _TINY)
 
 
@@ -142,3 +141,17 @@ def envelope(audio: np.ndarray, sample_rate: float) -> tuple[np.ndarray, float]:
     blocks = np.zeros((max(-(-len(audio) // step), 1), step), audio.dtype)
     blocks.ravel()[: len(audio)] = audio
     return np.sqrt(np.einsum("ij,ij->i", blocks, blocks)), sample_rate / step
+
+
+@lru_cache(8)
+def _window(hop: int) -> np.ndarray:
+    """Vorbis's window. Its squares add up to one, so every sample counts alike; it leaks little."""
+    sine = np.sin(np.pi / 2 * np.arange(2 * hop, dtype=np.float32) / hop)
+    return np.sin(np.pi / 2 * sine**2)
+
+
+@lru_cache(8)
+def _loudness_weights(size: int, sample_rate: int) -> np.ndarray:
+    square = np.fft.rfftfreq(size, 1 / sample_rate) ** 2
+    rumble = (square / (square + _RUMBLE_HZ**2)) ** 2
+    return rumble * (_PRESENCE_HZ**4 + _PRESENCE_GAIN * square**2) / (_PRESENCE_HZ**4 + square**2)

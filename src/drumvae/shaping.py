@@ -33,7 +33,7 @@ def prepare(sound: Sound, sample_rate: int) -> np.ndarray:
         the tail, and its peak at -1 dBFS.
     """
     # Float files can hold values whose squares overflow.
-    audio = mono(sound.audio / max(_peak(sound.audio), 1.0))
+    audio = mono(sound.audio / max(peak(sound.audio), 1.0))
     audio = _without_offset(audio, sound.sample_rate)
     audio = resample(audio, sound.sample_rate, sample_rate)
     if np.ptp(audio) < SILENCE:
@@ -56,7 +56,7 @@ def finish(audio: np.ndarray, sample_rate: int) -> np.ndarray:
             "The model made silence or non-finite audio. Lower the temperature, or train it longer."
         )
     audio = _from_onset(_without_offset(audio, sample_rate), sample_rate)
-    end_level = _peak(audio[-round(_CYCLE_S * sample_rate) :]) / _peak(audio)
+    end_level = peak(audio[-round(_CYCLE_S * sample_rate) :]) / peak(audio)
     loudness = 1 - 20 * np.log10(max(end_level, _TAIL_LEVEL)) / _FADE_FROM_DB
     _fade_out(audio, round(_LONGEST_FADE * len(audio) * max(loudness, 0)))
     return _tidy(audio, sample_rate)
@@ -76,7 +76,8 @@ def start(audio: np.ndarray, sample_rate: int) -> int:
     return _lead(_without_offset(audio, sample_rate), sample_rate)[0]
 
 
-def _peak(audio: np.ndarray) -> float:
+def peak(audio: np.ndarray) -> float:
+    """Return the greatest amplitude."""
     return float(max(audio.max(), -audio.min()))
 
 
@@ -89,13 +90,14 @@ def _without_offset(audio: np.ndarray, sample_rate: int) -> np.ndarray:
     quarter = max(len(audio) // 16, round(_CYCLE_S * sample_rate / 2))
     if len(audio) < 4 * quarter:
         return audio
-    low, lower_middle, upper_middle, high = sorted(audio[-4 * quarter :].reshape(4, -1).mean(1))
-    return audio - (lower_middle + upper_middle) / 2 if low > 0 or high < 0 else audio
+    sums = sorted(audio[-4 * quarter :].reshape(4, -1).sum(1).tolist())
+    return audio - (sums[1] + sums[2]) / (2 * quarter) if sums[0] > 0 or sums[3] < 0 else audio
 
 
 def _lead(audio: np.ndarray, sample_rate: int) -> tuple[int, int]:
     """Return where to cut and where the onset is. An onset that is early enough stays put."""
-    onset = int(np.argmax(np.abs(audio) >= _ONSET_LEVEL * _peak(audio)))
+    rise = np.abs(audio[: max(audio.argmax(), audio.argmin()) + 1])
+    onset = int((rise >= _ONSET_LEVEL * rise.max()).argmax())
     return (onset - round(_LEAD_S * sample_rate) if onset > _LATE_S * sample_rate else 0), onset
 
 
@@ -129,7 +131,7 @@ def _tidy(audio: np.ndarray, sample_rate: int) -> np.ndarray:
     audio = audio[: (len(envelope) + 1) * _BLOCK]
     _fade_out(audio, min(round(_FADE_OUT_S * sample_rate), len(audio) // 4))
     _remove_mean(audio, envelope)
-    audio *= PEAK / _peak(audio)
+    audio *= PEAK / peak(audio)
     return audio
 
 

@@ -35,12 +35,8 @@ def command(folder: Path | None, model: str, port: int | None, no_browser: bool)
         raise click.ClickException(
             f"The explorer needs {error.name}. Install it with: pip install starlette uvicorn"
         ) from error
-    import torch
-
     from drumvae import DrumVAE
 
-    # One sound is too small a job to share out, and spinning threads would starve the browser.
-    torch.set_num_threads(1)
     with _listen(port) as listener:
         app = explorer.create_app(DrumVAE.from_pretrained(model), folder)
         address = f"http://{_HOST}:{listener.getsockname()[1]}/"

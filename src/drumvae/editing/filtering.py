@@ -1,6 +1,7 @@
 """Equalisers that change over a hit. They are minimum-phase, so nothing sounds before its time."""
 
-from functools import cache
+import math
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -22,26 +23,27 @@ class Equaliser:
     All channels get the same filter, so the stereo image stays. The last gains hold to the end.
     """
 
-    def __init__(self, audio: np.ndarray, rate: int, seconds: Tensor | None = None) -> None:
-        self.shape, self.rate = audio.shape, rate
+    def __init__(self, audio: np.ndarray, rate: int, seconds: tuple[float, ...] = (0,)) -> None:
+        self.shape, self.rate, self.knots = audio.shape, rate, len(seconds)
         self.taps = 2 ** round(np.log2(_RESPONSE_S * rate))
         self.hop = (_FFT_RESPONSES - 1) * self.taps
         samples = pad(torch.tensor(np.atleast_2d(audio)), (0, -audio.shape[-1] % self.hop))
         blocks = samples.unflatten(1, (-1, self.hop))
-        self.count, self.knots = blocks.shape[1], 1 if seconds is None else len(seconds)
+        self.count = blocks.shape[1]
         # A piece is the share of one block that goes through one filter.
-        self.block, self.knot = torch.arange(self.count), torch.zeros(self.count, dtype=torch.long)
-        if seconds is not None:
-            shares = dsp.interpolation(seconds, torch.arange(samples.shape[1]) / rate)
-            shares = shares.unflatten(1, (-1, self.hop))
-            self.knot, self.block = shares.amax(2).nonzero().T
-            blocks = blocks[:, self.block] * shares[self.knot, self.block]
-        self.pieces = torch.fft.rfft(blocks, self.hop + self.taps)
+        block, knot, shares = _crossfades(seconds, rate, self.hop)
+        fading = int((block < self.count).sum())
+        held = torch.arange(self.count)[int(block[-1]) + 1 if fading else 0 :]
+        self.block = torch.cat([block[:fading], held])
+        self.knot = pad(knot[:fading], (0, len(held)), value=self.knots - 1)
+        pieces = blocks.index_select(1, self.block)
+        pieces[:, :fading] *= shares[:fading]
+        self.pieces = torch.fft.rfft(pieces, self.hop + self.taps)
 
     def __call__(self, gains_db: Tensor) -> np.ndarray:
         """The sound under gains [seconds, HZ], at its own length."""
         responses = torch.fft.rfft(self._impulses(gains_db), self.hop + self.taps)
-        spectra = self.pieces * responses[self.knot]
+        spectra = self.pieces * responses.index_select(0, self.knot)
         if len(self.block) > self.count:
             summed = spectra.new_zeros(len(spectra), self.count, spectra.shape[2])
             spectra = summed.index_add_(1, self.block, spectra)
@@ -51,7 +53,7 @@ class Equaliser:
 
     def power(self) -> Tensor:
         """The sound's energy in each of the crossfades, around each frequency [seconds, HZ]."""
-        bands = spread(torch.fft.rfftfreq(self.hop + self.taps, 1 / self.rate))
+        bands = _spread(self.rate, self.hop + self.taps)
         pieces = dsp.power(self.pieces).sum(0) @ bands.T
         return pieces.new_zeros(self.knots, len(HZ)).index_add_(0, self.knot, pieces)
 
@@ -62,15 +64,27 @@ class Equaliser:
         return impulses[:, : self.taps] * taper
 
 
-def spread(hz: Tensor) -> Tensor:
-    """The matrix that takes values at `HZ` to other frequencies [HZ, hz]."""
-    return dsp.interpolation(HZ.log(), hz.float().clamp(min=1).log())
+@lru_cache(8)
+def _crossfades(seconds: tuple[float, ...], rate: int, hop: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Up to the last of ``seconds``: each piece's block, its knot, and its gain [pieces, hop]."""
+    if len(seconds) == 1:
+        return torch.arange(0), torch.arange(0), torch.zeros(0, hop)
+    times = torch.arange(math.ceil(seconds[-1] * rate / hop) * hop) / rate
+    shares = dsp.interpolation(torch.tensor(seconds), times).unflatten(1, (-1, hop))
+    block, knot = shares.amax(2).T.nonzero().T
+    return block, knot, shares[knot, block]
 
 
-@cache
+@lru_cache(16)
+def _spread(rate: int, size: int) -> Tensor:
+    """The matrix that takes values at `HZ` to the bins of a real FFT [HZ, bins]."""
+    return dsp.interpolation(HZ.log(), torch.fft.rfftfreq(size, 1 / rate).clamp(min=1).log())
+
+
+@lru_cache(8)
 def _minimum_phase(rate: int, taps: int) -> tuple[Tensor, Tensor, Tensor]:
     """The log amplitude and phase that a dB at each of `HZ` adds, and a window for impulses."""
-    cepstra = torch.fft.irfft(spread(torch.fft.rfftfreq(2 * taps, 1 / rate)) * np.log(10) / 20)
+    cepstra = torch.fft.irfft(_spread(rate, 2 * taps) * np.log(10) / 20)
     cepstra[:, 1:taps] *= 2
     cepstra[:, taps + 1 :] = 0
     log = torch.fft.rfft(cepstra)

@@ -1,8 +1,9 @@
 """Audio's level over time: what is measured of it, and the gains that shape it."""
 
 import numpy as np
+import torch
 
-from drumvae import shaping
+from drumvae import dsp, shaping
 
 _FADE_S = 0.01
 _LIMITER_BLOCK = 64
@@ -26,8 +27,7 @@ def fitted(audio: np.ndarray, rate: int, frames: int) -> np.ndarray:
 def ramps(values: np.ndarray, step: int, frames: int) -> np.ndarray:
     """Join values that lie ``step`` frames apart by straight lines, and hold the last."""
     values = values[np.minimum(np.arange(frames // step + 2), len(values) - 1)].astype(np.float32)
-    share = np.arange(step, dtype=np.float32) / step
-    return (values[:-1, None] + np.diff(values)[:, None] * share).ravel()[:frames]
+    return dsp.ramps(torch.from_numpy(values), step).numpy()[:frames]
 
 
 def limiting(allowed: np.ndarray) -> np.ndarray:

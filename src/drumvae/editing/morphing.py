@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from drumvae import dsp, measures, seeds
+from drumvae import dsp, measures, seeds, threads
 from drumvae.arguments import whole
 from drumvae.editing import correcting, levels, records, timing, tuning
 from drumvae.editing.filtering import Equaliser
@@ -19,7 +19,8 @@ from drumvae.editing.sources import FLOOR, Recording, decoded_db
 from drumvae.engine import Engine, Source
 from drumvae.sound import Sound, resample
 
-_SECONDS = torch.tensor([0, 0.012, 0.03, 0.06, 0.1, 0.16, 0.25, 0.4, 0.6, 0.9, 1.3, 2, 3])
+_KNOTS_S = (0, 0.012, 0.03, 0.06, 0.1, 0.16, 0.25, 0.4, 0.6, 0.9, 1.3, 2, 3)
+_SECONDS = torch.tensor(_KNOTS_S)
 _GAIN_RANGE_DB = (-30.0, 9.0)
 _PITCHED_SHARE = 0.25
 _EVEN = np.linspace(0, 1, 8)  # where the path is tried, to find how fast it changes
@@ -27,6 +28,7 @@ _EVENING_ROUNDS = 2
 _LIMITING_ROUNDS = 8
 
 
+@threads.single()
 def morph(
     engine: Engine,
     indices: range,
@@ -42,6 +44,7 @@ def morph(
     record = records.Record(engine, "morph", seed, {"steps": steps}, [end.sound for end in ends])
     path = _Path(engine, ends)
 
+    @threads.single()
     def made(index: int) -> Sound:
         if 0 < index < steps - 1:
             return Sound(path.step(index / (steps - 1)).T, path.rate, "morph", record.info(index))
@@ -125,8 +128,8 @@ class _Path:
 
     def _mixed(self, pair: list[np.ndarray], place: float) -> np.ndarray:
         angle = place * math.pi / 2
-        mix = Equaliser(pair[0] * math.cos(angle) + pair[1] * math.sin(angle), self.rate, _SECONDS)
-        power = torch.stack([Equaliser(one, self.rate, _SECONDS).power() for one in pair])
+        mix = Equaliser(pair[0] * math.cos(angle) + pair[1] * math.sin(angle), self.rate, _KNOTS_S)
+        power = torch.stack([Equaliser(one, self.rate, _KNOTS_S).power() for one in pair])
         floor = FLOOR * power.max()
         first_db, last_db = 10 * ((power + floor) / (mix.power() + floor)).log10()
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from drumvae import measures, seeds, shaping
+from drumvae import blocks, measures, seeds, shaping, threads
 from drumvae.arguments import number
 from drumvae.conditions import Label, Request
 from drumvae.editing import correcting, records, stereo, timing
@@ -82,8 +82,8 @@ class _Maker:
         return self.request.condition(self.seed, index)
 
     def run(self, indices: range) -> Iterator[tuple[int, Condition, np.ndarray]]:
-        for start in range(0, len(indices), self.engine.block):
-            block = {i: self.condition(i) for i in indices[start : start + self.engine.block]}
+        for run in blocks.split(indices, self.engine.block):
+            block = {index: self.condition(index) for index in run}
             for (index, condition), audio in zip(block.items(), self._drawn(block), strict=True):
                 if self.controls.settings:
                     audio = self._controlled(audio, index, condition)
@@ -95,8 +95,11 @@ class _Maker:
             for index, condition in conditions.items()
         ]
         audio_seeds = [seeds.derive(self.seed, index, seeds.AUDIO) for index in conditions]
-        return self.engine.render(self.engine.features(torch.cat(latents)), audio_seeds)
+        first = 0 if attempt else min(conditions)  # a second attempt is always made alone
+        features = self.engine.features(torch.cat(latents), first=first)
+        return self.engine.render(features, audio_seeds)
 
+    @threads.single()
     def _controlled(self, audio: np.ndarray, index: int, condition: Condition) -> np.ndarray:
         """Correct the seed's own sound, or if that is far off, another with its other measures."""
         targets = self.controls.targets(condition.classes)

@@ -39,7 +39,7 @@ class Recording:
                 "at most."
             )
         self.latent = engine.encode(sound)
-        self.rate, self.peak = sound.sample_rate, float(np.abs(sound.audio).max())
+        self.rate, self.peak = sound.sample_rate, shaping.peak(sound.audio)
         start = shaping.start(shaping.mono(sound.audio), self.rate)
         self.lead, self.audio = np.split(sound.audio.T, [start], axis=-1)
         if self.audio.shape[-1] < _SHORTEST_S * self.rate:
@@ -57,9 +57,10 @@ class Recording:
             path = PurePath(self._name)
             with suppress(ArgumentError):
                 known = classes.resolve(names.labels([path])[path] or self._name, known)
-        nearest = (latents.values - self.latent).square().sum(1).argsort(stable=True).tolist()
-        votes = [latents.labels[row] for row in nearest if latents.labels[row] in known]
-        return Counter(votes[:_VOTERS]).most_common(1)[0][0] if votes else None
+        rows = np.flatnonzero(np.any([latents.of(name).numpy() for name in known], axis=0))
+        gaps = np.square(latents.values.numpy()[rows] - self.latent.numpy()).sum(1)
+        votes = [latents.labels[row] for row in rows[gaps.argsort(kind="stable")[:_VOTERS]]]
+        return Counter(votes).most_common(1)[0][0] if votes else None
 
 
 def decoded_db(engine: Engine, latents: Tensor, seconds: Tensor) -> Tensor:
@@ -67,7 +68,7 @@ def decoded_db(engine: Engine, latents: Tensor, seconds: Tensor) -> Tensor:
 
     Beyond the frontend's reach, the values at its edge hold.
     """
-    view = engine.frontend.view(engine.features(latents).to(engine.device))
+    view = engine.frontend.view(engine.features(latents))
     power, hz, cells = (values.cpu() for values in view)
     bands = _blur(HZ.log2(), hz.clamp(min=1).log2(), _BLUR_OCTAVES)
     times = _blur((seconds + _EARLIEST_S).log2(), (cells + _EARLIEST_S).log2(), _BLUR_OCTAVES)

@@ -1,9 +1,9 @@
 """Stereo from mono, such that the mean of the two channels is the mono sound."""
 
 import numpy as np
-import torch
 
-from drumvae.editing import levels, timing
+from drumvae import dsp
+from drumvae.editing import levels
 
 _CEILING = 0.99
 _ECHOES_S = (0.001, 0.02)
@@ -19,11 +19,10 @@ def widened(audio: np.ndarray, rate: int, width: float, seed: int) -> np.ndarray
     echoes[first:] *= np.geomspace(1, 0.03, last - first)
     echoes *= _SIDE_LEVEL * width / np.linalg.norm(echoes)
 
-    size = timing.fast_size(len(audio) + 3 * last)
+    size = dsp.fast_size(len(audio) + 3 * last)
     # A causal high-pass of the second order keeps the bass in the centre.
-    s = 1j * torch.fft.rfftfreq(size, 1 / rate) / _CENTRED_BELOW_HZ
-    spectra = [torch.fft.rfft(torch.from_numpy(signal), size) for signal in (audio, echoes)]
-    side = torch.fft.irfft(spectra[0] * spectra[1] * s * s / (s * s + 2**0.5 * s + 1)).numpy()
-    side = levels.fitted(side, rate, len(audio))
+    s = (1j * np.fft.rfftfreq(size, 1 / rate) / _CENTRED_BELOW_HZ).astype(np.complex64)
+    response = dsp.rfft(echoes, size) * s * s / (s * s + 2**0.5 * s + 1)
+    side = levels.fitted(np.fft.irfft(dsp.rfft(audio, size) * response), rate, len(audio))
     side *= levels.limiting((_CEILING - np.abs(audio)) / (np.abs(side) + 1e-9))
     return np.stack([audio + side, audio - side])

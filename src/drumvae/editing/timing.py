@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import max_pool1d, pad
+from torch.nn.functional import max_pool2d, pad
 
 from drumvae import dsp, measures
 from drumvae.editing.levels import mono, ramps, smoothed
@@ -13,12 +13,6 @@ _FRAME_S = (0.023, 0.1)
 _FRAME_CYCLES = 4  # of the lowest strong partial, for a frame to tell its phase
 _LONGEST_TAIL = 2.0  # times the decay
 _DEEPEST = 1e-8  # of the loudest power
-
-
-def fast_size(least: float) -> int:
-    """A size from ``least`` up that a Fourier transform is quick at."""
-    unit = 1 << max(int(least).bit_length() - 3, 0)
-    return next(unit * factor for factor in (4, 5, 6, 8, 10) if unit * factor >= least)
 
 
 def sped(audio: np.ndarray, rate: int, speed: float) -> np.ndarray:
@@ -85,7 +79,8 @@ def _vocoded(audio: Tensor, centres: np.ndarray, hop: int) -> Tensor:
     slips = (onward * spectra[:, 1:].conj()).sum(0).numpy()
     # Every bin turns with its nearest peak, which keeps a partial in one piece.
     power = dsp.power(spectra[:, 1:]).sum(0)
-    near = max_pool1d(power, 5, 1, 2, return_indices=True)[1]
+    by_bin = power.T.contiguous().T[None, :, :, None]  # pooling is quick with the channels last
+    near = max_pool2d(by_bin, (5, 1), 1, (2, 0), return_indices=True)[1][0, :, :, 0]
     peaks = near.gather(1, near).numpy()
     turns = np.zeros(spectra.shape[1:], np.float32)
     for index, (slip, peak) in enumerate(zip(np.angle(slips), peaks, strict=True)):

@@ -8,9 +8,8 @@ glide is taken out by playing the body at a changing speed, and then the main pa
 import math
 
 import numpy as np
-import torch
 
-from drumvae import measures
+from drumvae import dsp, measures
 from drumvae.editing import levels, timing
 from drumvae.editing.levels import mono
 
@@ -81,11 +80,11 @@ class _Partial:
 
     def __init__(self, audio: np.ndarray, rate: int, hz: float) -> None:
         self.audio, self.rate = audio, rate
-        points = timing.fast_size((audio.shape[-1] + 6 * rate / hz) / _STEP)
+        points = dsp.fast_size((audio.shape[-1] + 6 * rate / hz) / _STEP)
         self.size, bin_hz = points * _STEP, rate / (points * _STEP)
         lowest = max(round(hz / bin_hz) - points // 2, 1)
         self.bins = np.arange(lowest, min(lowest + points, self.size // 2))
-        spectrum = torch.fft.rfft(torch.tensor(np.atleast_2d(audio)), self.size).numpy()
+        spectrum = dsp.rfft(np.atleast_2d(audio), self.size)
         away = np.abs(np.log2(self.bins * bin_hz / hz)) / _BAND_OCTAVES
         passed = np.cos(np.pi / 2 * np.clip(2 * away - 1, 0, 1, dtype=np.float32)) ** 2
         band = np.zeros((len(spectrum), points), np.complex64)
@@ -113,9 +112,7 @@ class _Partial:
         change = np.fft.fft((phasors - self.phasors) * (self.seconds * self.rate < frames))
         spectrum = np.zeros((len(change), self.size // 2 + 1), np.complex64)
         spectrum[:, self.bins] = change[:, self.bins % change.shape[1]]
-        added = levels.fitted(
-            torch.fft.irfft(torch.from_numpy(spectrum)).numpy(), self.rate, frames
-        )
+        added = levels.fitted(np.fft.irfft(spectrum), self.rate, frames)
         return self.audio + added.reshape(self.audio.shape)
 
 

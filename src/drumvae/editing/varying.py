@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from drumvae import measures, seeds
+from drumvae import measures, seeds, threads
 from drumvae.arguments import number
 from drumvae.editing import correcting, levels, records, timing, tuning
 from drumvae.editing.controls import Controls
@@ -20,7 +20,8 @@ from drumvae.editing.sources import Recording, decoded_db, over_floor_db
 from drumvae.engine import Engine, Source
 from drumvae.sound import Sound
 
-_SECONDS = torch.tensor([0, 0.008, 0.02, 0.045, 0.09, 0.17, 0.3, 0.5, 0.85, 1.5])
+_KNOTS_S = (0, 0.008, 0.02, 0.045, 0.09, 0.17, 0.3, 0.5, 0.85, 1.5)
+_SECONDS = torch.tensor(_KNOTS_S)
 _ATTACK_KNOTS = 3  # the first 20 ms
 _FULL_CHANGE_DB = 11.0  # on average, at amount 1
 _MOST_CHANGE = 2.5  # times the average
@@ -38,6 +39,7 @@ _PURE_SHARE = 0.8  # of one partial, from which the body may be damped
 _PROBE_DB, _MOST_CENTS = 3.0, 3.0
 
 
+@threads.single()
 def vary(
     engine: Engine,
     indices: range,
@@ -62,6 +64,7 @@ def vary(
     base = _controlled(source.audio, source, controls, label)
     varier = _Varier(engine, base, source, label) if amount else None
 
+    @threads.single()
     def made(index: int) -> Sound:
         audio = base
         if varier:
@@ -98,7 +101,7 @@ class _Varier:
         self, engine: Engine, audio: np.ndarray, source: Recording, label: str | None
     ) -> None:
         self.engine, self.source = engine, source
-        self.equaliser = Equaliser(audio, source.rate, _SECONDS)
+        self.equaliser = Equaliser(audio, source.rate, _KNOTS_S)
         self.level_db = decoded_db(engine, source.latent[None], _SECONDS)[0]
         self.power = power = self.equaliser.power() / torch.gradient(_SECONDS)[0][:, None]
         heard = (over_floor_db(power) / _HEARD_DB).clamp(max=1)

@@ -5,10 +5,11 @@ import zipfile
 from itertools import count
 from typing import Any
 
+from drumvae import shaping
 from drumvae.errors import ArgumentError
 from drumvae.explorer.desk import Desk
 from drumvae.explorer.session import MOST_PADS, Pad, Session, Setup
-from drumvae.explorer.takes import Take, peak
+from drumvae.explorer.takes import Take
 from drumvae.kits import Kit, balance
 
 KIT_NAME = "drumvae-kit"
@@ -45,7 +46,7 @@ def describe(session: Session) -> list[dict[str, Any]]:
         pad.name: {
             "card": takes[pad.name].card,
             "note": pad.note,
-            "peak": peak(pad.layers[0][0]),
+            "peak": shaping.peak(pad.layers[0][0].audio),
             "chokes": pad.is_hihat,
         }
         for pad in (_kit(takes).pads if takes else ())

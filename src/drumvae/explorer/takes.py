@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from drumvae import files
+from drumvae import files, shaping
 from drumvae.errors import AudioError
 from drumvae.sound import Sound
 
@@ -34,7 +34,9 @@ class Take:
         stem = f"{name} {sound.info.get('note', '')}"
         card |= {"id": id, "name": name, "file_name": f"{files.safe_name(stem)}_{id[:4]}.wav"}
         card |= {"label": sound.label, "duration_s": sound.duration_s}
-        return cls(sound, wav, card | {"peak": peak(sound), "outline": _outline(sound)})
+        return cls(
+            sound, wav, card | {"peak": shaping.peak(sound.audio), "outline": _outline(sound)}
+        )
 
     @property
     def id(self) -> str:
@@ -81,10 +83,6 @@ class Shelf:
 
     def _paths(self, id: str) -> tuple[Path, Path]:
         return self.folder / f"{id}.wav", self.folder / f"{id}.json"
-
-
-def peak(sound: Sound) -> float:
-    return float(np.abs(sound.audio).max())
 
 
 def _outline(sound: Sound) -> list[int]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from drumvae import dsp
-from drumvae.frontends import grid, layers, texture, tone
+from drumvae.frontends import bands, grid, layers, texture, tone
 from drumvae.frontends.base import Frontend, View
 from drumvae.frontends.layers import BANDS, FLOOR, POWERS, Layers
 
@@ -15,6 +15,7 @@ from drumvae.frontends.layers import BANDS, FLOOR, POWERS, Layers
 CUT_AFTER_S = 1.4
 CUT_MARGIN_S = 0.14
 
+_FADE = 128  # samples at the end
 _ROWS = (POWERS, len(texture.HZ), len(texture.HZ), 1)
 _SCALES = (4.0, 1.0, 0.5, 0.5)
 
@@ -32,7 +33,7 @@ class Hit(Frontend):
         self.mean = torch.zeros_like(self.std)
 
     def analyze(self, audio: Tensor) -> Tensor:
-        return torch.stack([_analyze(one) for one in audio.cpu()]).to(audio.device)
+        return torch.stack([_analyze(one) for one in audio.numpy(force=True)]).to(audio.device)
 
     def fit(self, raw: Tensor) -> None:
         self.mean.copy_(raw.mean((0, 2))[:, None])
@@ -43,11 +44,11 @@ class Hit(Frontend):
 
     def view(self, features: Tensor) -> View:
         hit = self.layers(features)
-        bands, harmonics = hit.power.tensor_split([BANDS], dim=1)
+        power, harmonics = hit.power.tensor_split([BANDS], dim=1)
         hz = hit.hz * features.new_tensor(tone.HARMONICS)[:, None]
         band, share = dsp.locate(grid.HZ.to(hz.device), hz)
-        bands = bands.scatter_add(1, band, harmonics * (1 - share))
-        return View(bands.scatter_add(1, band + 1, harmonics * share), grid.HZ, grid.SECONDS)
+        power = power.scatter_add(1, band, harmonics * (1 - share))
+        return View(power.scatter_add(1, band + 1, harmonics * share), grid.HZ, grid.SECONDS)
 
     def augment(self, features: Tensor, generator: torch.Generator) -> Tensor:
         return self.normalize(torch.cat(layers.varied(self.layers(features), generator), 1))
@@ -56,29 +57,29 @@ class Hit(Frontend):
         return layers.distance(self.layers(estimate), self.layers(target))
 
 
-def _analyze(audio: Tensor) -> Tensor:
+def _analyze(audio: np.ndarray) -> Tensor:
     """Raw features [rows, cells], in a time that follows the hit's length, not the window's."""
-    length = max(len(audio) - int(np.argmax(audio.numpy()[::-1] != 0)), 256)
-    audio = audio[:length] * torch.linspace(length / 128, 0, length).clamp(max=1)
+    length = max(len(audio) - int(np.argmax(audio[::-1] != 0)), 256)
+    audio = audio[:length].copy()
+    audio[-_FADE:] *= np.arange(_FADE)[::-1] * (length / _FADE / (length - 1))
     size = max(2 ** math.ceil(math.log2(length * 1.2 + 4096)), 16_384)
-    spectrum = torch.fft.rfft(audio, size)
+    spectrum = dsp.rfft(audio, size)
     fundamental = tone.extract(spectrum, length)
-    rest = spectrum - fundamental.spectrum
-    bands = grid.band_power(rest)
-    if fundamental.power.any():
-        bands = bands.minimum(grid.band_power(spectrum))  # taking the tone away adds nothing
-    levels = (torch.cat([bands, fundamental.power]) + 1e-14).log()
+    power = np.concatenate([bands.power_without(spectrum, fundamental.spectrum), fundamental.power])
+    levels = torch.from_numpy(np.log(power + 1e-14, dtype=np.float32))
     if length > CUT_AFTER_S * grid.RATE:
         last = int(torch.searchsorted(grid.SECONDS, length / grid.RATE - CUT_MARGIN_S)) - 1
         since = grid.SECONDS[last:] - grid.SECONDS[last]
         rates = layers.decay_rates(levels, last)
         levels[:, last:] = levels[:, last, None] - rates[:, None] * since
-    peakiness, ripple = texture.measure(torch.fft.irfft(rest)[:length])
+    if len(fundamental.spectrum):
+        audio -= np.fft.irfft(fundamental.spectrum, size)[:length]
+    peakiness, ripple = texture.measure(torch.from_numpy(audio))
     return torch.cat(
         Layers(
             levels=(levels.exp() + FLOOR).log(),
             peakiness=peakiness,
             ripple=ripple[:, None].expand_as(peakiness),
-            pitch=fundamental.hz.log()[None],
+            pitch=torch.from_numpy(np.log(fundamental.hz, dtype=np.float32))[None],
         )
     )

@@ -32,6 +32,7 @@ def _matrices() -> tuple[Tensor, ...]:
     wide = grid.warped(0.0, 16_000.0, 3000.0, 24)
     ripple = RIPPLE_HZ[RIPPLE_HZ < 16_000]
     return (
+        torch.hann_window(FRAME),
         _averaging(wide, hz),
         dsp.interpolation(wide, hz),
         _averaging(HZ, hz),
@@ -47,8 +48,8 @@ def measure(audio: Tensor) -> tuple[Tensor, Tensor]:
     Peakiness is minus the log of the share of the power that is noise rather than partials.
     Ripple is the standard deviation of the log spectrum between the bands' and the partials' scale.
     """
-    to_wide, from_wide, to_bands, to_ripple, trend, ripple_to_bands = _matrices()
-    frames = pad(audio, (HOP // 2, FRAME)).unfold(0, FRAME, HOP) * torch.hann_window(FRAME)
+    window, to_wide, from_wide, to_bands, to_ripple, trend, ripple_to_bands = _matrices()
+    frames = pad(audio, (HOP // 2, FRAME)).unfold(0, FRAME, HOP) * window
     fine = dsp.power(torch.fft.rfft(frames)[:, : len(to_wide)]) + NOISE_FLOOR
     white = fine.log()
     white -= white @ to_wide @ from_wide

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from drumvae.frontends import grid
+from drumvae import dsp
+from drumvae.frontends import bands, grid
 
 HARMONICS = (1, 2, 3, 5, 7)  # saturating a sine adds mostly odd ones
 DECIMATION = 4
@@ -25,57 +25,64 @@ SMOOTHING = 0.12
 
 _SECONDS = grid.SECONDS.double().numpy()
 _PRIOR = np.gradient(_SECONDS) ** 0.5
+_RISES = OCTAVES[:, None] - OCTAVES
+# For each step from cell to cell. Sweeps happen early; later, a move is a jump to another mode.
+_MOVE_COSTS = np.multiply.outer(
+    1 + _SECONDS[1:] / 0.015,
+    np.where(_RISES > 0, RISE_COST * _RISES, -FALL_COST * _RISES) + _RISES**2 / 2,
+)
 
 
 class Tone(NamedTuple):
-    """``hz`` [cells], mean-square ``power`` [harmonics, cells], and the real FFT of the tone."""
+    """``hz`` [cells], mean-square ``power`` [harmonics, cells], and the tone's real FFT.
 
-    hz: Tensor
-    power: Tensor
-    spectrum: Tensor
+    The ``spectrum`` has only the low bins, and none at all if the hit has no tone.
+    """
+
+    hz: np.ndarray
+    power: np.ndarray
+    spectrum: np.ndarray
 
 
-def extract(spectrum: Tensor, length: int) -> Tone:
+def extract(spectrum: np.ndarray, length: int) -> Tone:
     """The tone of a hit of ``length`` samples, from the real FFT of the hit and some silence."""
-    size = 2 * len(spectrum) - 2
-    bins = size // DECIMATION // 2 + 1
-    audio = torch.fft.irfft(spectrum[:bins]).numpy()[: length // DECIMATION + 2] / DECIMATION
-    seconds = np.arange(len(audio)) / RATE
-    ridge_hz = _ridge(_bank(size)(spectrum).numpy())
-    phase = _integrate(np.interp(seconds, _SECONDS, ridge_hz))
-    for _ in range(2):
-        phase = _lock(audio, phase)
-    phase = _start_at_zero(audio, phase)
+    size = (2 * len(spectrum) - 2) // DECIMATION
+    audio = np.fft.irfft(spectrum[: size // 2 + 1])[: length // DECIMATION + 2] / DECIMATION
+    ridge_hz = _ridge(_bank(size * DECIMATION)(spectrum))
+    phase = _integrate(np.interp(np.arange(len(audio)) / RATE, _SECONDS, ridge_hz))
+    phase = _start_at_zero(audio, _lock(audio, _lock(audio, phase)))
 
+    pool = bands.pooling(size, 1 / RATE)
     nodes, phasor = _demodulate(audio, phase)
-    phasors, partials = [phasor], _modulate(phasor, nodes, phase)
-    rest = audio - partials
-    for harmonic in HARMONICS[1:]:
-        overtone = _demodulate(rest, phase, harmonic)[1]
-        phasors.append(overtone * _locked(overtone, phasor, harmonic))
-        if phasors[-1].any():
-            partials += _modulate(phasors[-1], nodes, phase, harmonic)
-    pool = grid.pooling(size // DECIMATION, 1 / RATE)[: len(audio)].numpy()
-    power = np.stack([np.interp(phase, nodes, np.abs(row) ** 2 / 2) for row in phasors])
-    power = power.astype(np.float32)
+    power = np.zeros((len(HARMONICS), len(audio)), np.float32)
+    power[0] = _power(phasor, nodes, phase)
     hz = _contour(np.gradient(phase) * RATE / (2 * np.pi), power[0], pool)
+    body_hz = np.exp(np.average(np.log(hz), weights=pool(power[0]) * _PRIOR**2 + 1e-20))
+    energy = np.square(np.abs(spectrum)).sum() * 2 / size / DECIMATION**2 + 1e-20
 
-    body_hz = np.exp(np.average(np.log(hz), weights=power[0] @ pool * _PRIOR**2 + 1e-20))
-    energy = (spectrum.abs().square().sum() * 2 / size / DECIMATION).item()
-    presence = _presence(power.sum() / (energy + 1e-20), body_hz)
-    tone = torch.fft.rfft(torch.from_numpy(presence * partials).float(), size // DECIMATION)
+    presence = 0.0
+    # The ridge is the strongest partial, so its overtones cannot make up for a very faint one.
+    if _presence(len(HARMONICS) * power[0].sum() / energy, body_hz):
+        partials = _modulate(phasor, nodes, phase)
+        rest = audio - partials
+        for row, harmonic in enumerate(HARMONICS[1:], 1):
+            overtone = _demodulate(rest, phase, harmonic)[1]
+            if locked := _locked(overtone, phasor, harmonic):
+                power[row] = _power(locked * overtone, nodes, phase)
+                partials += _modulate(locked * overtone, nodes, phase, harmonic)
+        presence = _presence(power.sum() / energy, body_hz)
     return Tone(
-        hz=torch.from_numpy(body_hz * (hz / body_hz) ** presence).float(),
-        power=torch.from_numpy(presence**2 * power @ pool).float(),
-        spectrum=torch.nn.functional.pad(tone * DECIMATION, (0, len(spectrum) - bins)),
+        hz=body_hz * (hz / body_hz) ** presence,
+        power=presence**2 * pool(power),
+        spectrum=dsp.rfft(DECIMATION * presence * partials, size) if presence else spectrum[:0],
     )
 
 
 @cache
-def _bank(size: int) -> grid.Bank:
+def _bank(size: int) -> bands.Bank:
     octaves = (torch.fft.rfftfreq(size, 1 / grid.RATE) / LOWEST_HZ).log2()
     away = (octaves - torch.from_numpy(OCTAVES).float()[:, None]) / RIDGE_WIDTH_OCTAVES
-    return grid.Bank((-away.square() / 2).exp() * (away.abs() < 4), size)
+    return bands.Bank((-away.square() / 2).exp() * (away.abs() < 4), size)
 
 
 def _ridge(power: np.ndarray) -> np.ndarray:
@@ -83,14 +90,11 @@ def _ridge(power: np.ndarray) -> np.ndarray:
     level = np.log(power + 1e-14)
     loudest = power.max(0)
     votes = (level - level.max(0)).clip(-6) * (loudest / (loudest.max() + 1e-20)) ** 0.25
-    # Sweeps happen early. Later, a move is a jump to another mode.
-    rises = OCTAVES[:, None] - OCTAVES
-    cost = np.where(rises > 0, RISE_COST * rises, -FALL_COST * rises) + rises**2 / 2
-    score, origins = votes[:, 0], []
-    for vote, stiffness in zip(votes.T[1:], 1 + _SECONDS[1:] / 0.015, strict=True):
-        options = score - cost * stiffness
+    score, origins, places = votes[:, 0], [], np.arange(len(OCTAVES))
+    for vote, costs in zip(votes.T[1:], _MOVE_COSTS, strict=True):
+        options = score - costs
         origins.append(options.argmax(1))
-        score = options.max(1) + vote
+        score = options[places, origins[-1]] + vote
     path = [score.argmax()]
     for origin in reversed(origins):
         path.append(origin[path[-1]])
@@ -112,13 +116,22 @@ def _demodulate(
     Every average spans whole cycles, so that the other harmonics cancel in it.
     """
     angle = (harmonic * phase).astype(np.float32)
-    weighted = 2 * audio * np.diff(phase, prepend=0)
-    integral = np.cumsum(weighted * np.sin(angle)) + 1j * np.cumsum(weighted * np.cos(angle))
+    weighted = audio * np.ediff1d(phase, to_begin=phase[0])
+    integral = np.empty(len(audio), complex)
+    integral.real, integral.imag = weighted * np.sin(angle), weighted * np.cos(angle)
+    integral.cumsum(out=integral)
     nodes = np.arange(0, phase[-1] + np.pi / 2, np.pi / 2)
     span = 2 * np.pi * np.maximum(1, np.round(SMOOTHING * nodes / np.pi))
     start = np.maximum(nodes - span / 2, 0)
-    phasor = (np.interp(start + span, phase, integral) - np.interp(start, phase, integral)) / span
-    return nodes, np.convolve(np.r_[phasor[0], phasor, phasor[-1]], [0.25, 0.5, 0.25], "valid")
+    means = (np.interp(start + span, phase, integral) - np.interp(start, phase, integral)) * (
+        1 / span
+    )
+    means = np.concatenate([means[:1], means, means[-1:]])
+    return nodes, means[1:-1] + 0.5 * (means[:-2] + means[2:])
+
+
+def _power(phasor: np.ndarray, nodes: np.ndarray, phase: np.ndarray) -> np.ndarray:
+    return np.interp(phase, nodes, np.abs(phasor) ** 2 / 2)
 
 
 def _modulate(
@@ -132,7 +145,7 @@ def _lock(audio: np.ndarray, phase: np.ndarray) -> np.ndarray:
     """Move a phase towards that of the audio, keeping it rising and at 0 at the start."""
     nodes, phasor = _demodulate(audio, phase)
     slips = np.angle(phasor[1:] * phasor[:-1].conj()).clip(-0.8, 0.8)
-    return np.interp(phase, nodes, nodes + np.r_[0, slips.cumsum()])
+    return np.interp(phase, nodes, nodes + np.concatenate([[0], slips.cumsum()]))
 
 
 def _start_at_zero(audio: np.ndarray, phase: np.ndarray) -> np.ndarray:
@@ -144,16 +157,17 @@ def _start_at_zero(audio: np.ndarray, phase: np.ndarray) -> np.ndarray:
 
 def _locked(overtone: np.ndarray, phasor: np.ndarray, harmonic: int) -> float:
     """1 if an overtone keeps step with the fundamental, down to 0 if it is only near its place."""
-    relative = overtone * np.exp(-1j * harmonic * np.angle(phasor)) * np.abs(phasor) ** 0.5
+    size = np.abs(phasor) + 1e-30
+    relative = overtone * (phasor.conj() * (1 / size)) ** harmonic * np.sqrt(size)
     coherence = np.abs(relative.sum()) / (np.abs(relative).sum() + 1e-20)
     return float(np.interp(coherence, [0.6, 0.85], [0, 1]))
 
 
-def _contour(hz: np.ndarray, power: np.ndarray, pool: np.ndarray) -> np.ndarray:
+def _contour(hz: np.ndarray, power: np.ndarray, pool: bands.Pooling) -> np.ndarray:
     """The frequency in each cell, held from where the tone is too faint to tell it."""
     weight = power**0.5 + 1e-9
-    cells = ((hz * weight).astype(np.float32) @ pool + 1e-20) / (weight @ pool + 1e-22)
-    level = power @ pool
+    total, weight, level = pool(np.stack([hz * weight, weight, power], dtype=np.float32))
+    cells = (total + 1e-20) / (weight + 1e-22)
     heard = np.flatnonzero(level >= level.max() * 1e-4)
     return cells[np.minimum(np.arange(len(cells)), heard[-1])].clip(LOWEST_HZ / 2, 5000)
 

@@ -15,7 +15,7 @@ from drumvae.parts import constants
 FRAME = 4096
 HOP = 1536
 LONGEST_S = 6.0
-RUN = 24  # frames
+RUN = 32  # frames that are filtered together, which stay in the cache
 _BEFORE, _AFTER = slice(FRAME // 2 - HOP, FRAME // 2), slice(FRAME // 2, FRAME // 2 + HOP)
 
 # These make the texture of resynthesised training sounds that of the originals, on average.
@@ -86,30 +86,37 @@ class Shaper(nn.Module):
         ``ripple`` [batch, texture bands].
         """
         count = power.shape[2]
-        length = self.knots[count - 1] + FRAME
-        drawn = [carriers.draw(seed, length, FRAME // 2, FRAME // 2 + 1) for seed in seeds]
-        signals, powers, draws = (
-            torch.stack(parts).to(power.device) for parts in zip(*drawn, strict=True)
+        length = self.knots[count - 1]
+        drawn = carriers.draw(
+            seeds, length + FRAME, onset=FRAME // 2, bins=FRAME // 2 + 1, device=power.device
         )
-        depth = RIPPLE_GAIN * (ripple.square() - CHANCE_RIPPLE**2).relu().sqrt()
-        colour = self.from_ripple(depth @ self.to_ripple * draws)
-        colour = torch.stack([NOISE_RIPPLE * colour, colour], 1).exp()
-        held = self.gather(colour * powers)
-        gains = (self._split(power, peakiness) / held[..., None]).sqrt() * self.rise[:, :count]
-        gains, shape = gains.mT, colour.sqrt().to(torch.complex64)[:, :, None]
-        frames = signals.unfold(2, FRAME, HOP)
+        colour = self._colour(ripple, drawn.ripple)
+        held = self.gather(colour * drawn.powers)
+        gains = (self._split(power, peakiness) / held[..., None]).sqrt_() * self.rise[:, :count]
+        frames = drawn.signals.unfold(2, FRAME, HOP)
+        shape = colour.sqrt_().to(torch.complex64)[:, :, None]
 
-        spectra = torch.fft.rfft(frames[:, :, : self.first + 1]).mul_(shape)
-        head = self._filtered(spectra.index_select(2, self.frame_of), gains[:, :, : self.head + 1])
-        outgoing, incoming = head.flatten(1).index_select(1, self.picks).chunk(2, dim=1)
-        pieces, falling = [outgoing.lerp(incoming, self.head_fade)], head[:, -1:, _AFTER]
-        # A run of frames at a time stays in the cache.
-        for start in range(1, count - self.head, RUN):
-            spectra = torch.fft.rfft(frames[:, :, self.first + start :][:, :, :RUN]).mul_(shape)
-            run = self._filtered(spectra, gains[:, :, self.head + start :][:, :, :RUN])
-            falling = torch.cat([falling[:, -1:], run[:, :, _AFTER]], 1)
-            pieces.append(falling[:, :-1].lerp(run[:, :, _BEFORE], self.tail_fade).flatten(1))
-        return torch.cat(pieces, 1)
+        def spectra(start: int, stop: int) -> Tensor:
+            return torch.fft.rfft(frames[:, :, start:stop]).mul_(shape)
+
+        audio = power.new_empty(len(power), length // HOP, HOP)
+        early, late = gains.mT.tensor_split([self.head + 1], dim=2)
+        framed = self._filtered(spectra(0, self.first + 1).index_select(2, self.frame_of), early)
+        outgoing, incoming = framed.flatten(1).index_select(1, self.picks).chunk(2, dim=1)
+        audio[:, : self.first] = outgoing.lerp_(incoming, self.head_fade).unflatten(1, (-1, HOP))
+        for start in range(0, late.shape[2], RUN):
+            hop, previous = self.first + start, framed[:, -1, _AFTER]
+            framed = self._filtered(spectra(hop + 1, hop + 1 + RUN), late[:, :, start:][:, :, :RUN])
+            run = audio[:, hop : hop + RUN]
+            run[:, 0], run[:, 1:] = previous, framed[:, :-1, _AFTER]
+            run.lerp_(framed[:, :, _BEFORE], self.tail_fade)
+        return audio.flatten(1)
+
+    def _colour(self, ripple: Tensor, draws: Tensor) -> Tensor:
+        """Random resonances, as a power gain for each carrier [batch, 2, bins]."""
+        depth = RIPPLE_GAIN * (ripple.square() - CHANCE_RIPPLE**2).relu().sqrt()
+        level = self.from_ripple(depth @ self.to_ripple * draws)
+        return torch.stack([NOISE_RIPPLE * level, level], 1).exp()
 
     def _filtered(self, spectra: Tensor, gains: Tensor) -> Tensor:
         """Frames [batch, knots, FRAME] of both carriers, whose ``spectra`` are overwritten."""

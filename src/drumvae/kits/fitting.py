@@ -1,11 +1,12 @@
 """Fitting single sounds into a kit: tuning, damping, softening and levels."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from drumvae import measures, shaping
+from drumvae import dsp, measures, shaping
 from drumvae.kits.pads import arrange
 from drumvae.sound import Sound, resample
 
@@ -27,6 +28,7 @@ _MOST_SHORTFALL_DB = 3.0  # that a spiky sound may lack, before the whole kit is
 
 _LOUDNESS_S = 0.2  # about as long as the ear sums a sound
 _TILT_FROM_HZ = (150.0, 2_000.0)
+_RINGING_S = 0.03  # of the tilt
 _CLOSED_DECAY_S = (0.07, 0.16)
 
 
@@ -64,12 +66,19 @@ def closed(hat: Sound) -> Sound:
 
 def darkened(sound: Sound, db_per_octave: float) -> Sound:
     """Tilt the spectrum down, as a softer stroke does. The filter is causal, so nothing smears."""
-    rate, size = sound.sample_rate, 2 ** len(sound.audio).bit_length() * 2
+    rate = sound.sample_rate
+    size = dsp.fast_size(len(sound.audio) + _RINGING_S * rate)
     corner_hz = np.clip(measures.centroid_hz(sound.audio, rate), *_TILT_FROM_HZ)
-    pole = np.exp(-2 * np.pi * corner_hz / rate)
-    low_pass = (1 - pole) / (1 - pole * np.exp(-2j * np.pi * np.fft.rfftfreq(size)))
-    spectrum = np.fft.rfft(sound.audio, size) * low_pass ** (db_per_octave / 6)
-    return _finished(sound, np.fft.irfft(spectrum)[: len(sound.audio)])
+    pole, order = math.exp(-math.tau * corner_hz / rate), db_per_octave / 6
+    # A low-pass of one pole, raised to a fractional order. Complex powers would be slow.
+    angles = math.tau * np.fft.rfftfreq(size).astype(np.float32)
+    real, imaginary = 1 - pole * np.cos(angles), pole * np.sin(angles)
+    gain = ((1 - pole) ** 2 / (real**2 + imaginary**2)) ** (order / 2)
+    lag = order * np.arctan2(imaginary, real)
+    response = gain * np.cos(lag) - 1j * (gain * np.sin(lag))
+    return _finished(
+        sound, np.fft.irfft(dsp.rfft(sound.audio, size) * response)[: len(sound.audio)]
+    )
 
 
 def _loudness(sound: Sound) -> float:
@@ -77,7 +86,7 @@ def _loudness(sound: Sound) -> float:
 
 
 def _peak(sound: Sound) -> float:
-    return float(np.abs(sound.audio).max()) + 1e-9
+    return shaping.peak(sound.audio) + 1e-9
 
 
 def _scaled(sound: Sound, gain: float) -> Sound:

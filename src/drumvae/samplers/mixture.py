@@ -60,7 +60,7 @@ class Mixture(Sampler):
         pool = self._pool(label, condition.tags)
         turn = rng.random() if condition.turn is None or condition.targets else condition.turn
         ends = np.cumsum(pool.weights * pool.closeness(condition.targets))
-        local = pool.around(int(np.searchsorted(ends, turn * ends[-1])), self.neighbours)
+        local = pool.around(int(ends.searchsorted(turn * ends[-1])), self.neighbours)
         centre = local.mean(0)
         # A step of fixed length: a Gaussian one in few dimensions is often so short that it copies.
         mix = rng.standard_normal(len(local), np.float32)
@@ -102,6 +102,7 @@ class _Pool:
         # Standard normal noise times this has the pool's covariance.
         centred = self.values - self.weights @ self.values
         self.spread = (np.sqrt(self.weights)[:, None] * centred).astype(np.float32)
+        self._neighbourhoods: dict[tuple[int, int], np.ndarray] = {}
 
     def closeness(self, targets: Mapping[str, float]) -> np.ndarray:
         """How well each sound suits the targets, at most 1."""
@@ -117,10 +118,13 @@ class _Pool:
 
     def around(self, index: int, count: int) -> np.ndarray:
         """A sound's latent, then the nearest hit's of each of ``count`` other instruments."""
-        nearest = np.argsort(np.square(self.values - self.values[index]).sum(1), kind="stable")
-        firsts = np.sort(np.unique(self.drums[nearest], return_index=True)[1])
-        # With one instrument only, its own hits are all there is to vary between.
-        return self.values[(nearest[firsts] if len(firsts) > 1 else nearest)[: count + 1]]
+        if (index, count) not in self._neighbourhoods:
+            nearest = np.argsort(np.square(self.values - self.values[index]).sum(1), kind="stable")
+            firsts = np.sort(np.unique(self.drums[nearest], return_index=True)[1])
+            # With one instrument only, its own hits are all there is to vary between.
+            rows = nearest[firsts] if len(firsts) > 1 else nearest
+            self._neighbourhoods[index, count] = rows[: count + 1].copy()
+        return self.values[self._neighbourhoods[index, count]]
 
 
 def _typicality(latents: Latents, rows: np.ndarray, label: str) -> np.ndarray:

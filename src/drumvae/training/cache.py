@@ -15,7 +15,7 @@ import platformdirs
 import torch
 from torch import Tensor
 
-from drumvae import __version__, files, measures, shaping
+from drumvae import __version__, files, measures, shaping, threads
 from drumvae.errors import AudioError, OutputError
 from drumvae.frontends import Frontend
 from drumvae.sound import Sound, resample
@@ -93,8 +93,8 @@ class FeatureCache:
             return np.array(list(measures.measure(audio, rate).values()), np.float32)
         if item:
             audio = resample(audio, rate * 2 ** (item / 12), rate)
-            audio *= shaping.PEAK / np.abs(audio).max()
-        with torch.no_grad():
+            audio *= shaping.PEAK / shaping.peak(audio)
+        with torch.no_grad(), threads.single():
             return self.frontend.analyze(self.frontend.window_of(audio)[None])[0].float().numpy()
 
     def _version(self) -> str:
