@@ -1,5 +1,8 @@
 """The bundled models, as a user meets them."""
 
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -82,6 +85,33 @@ def test_a_sound_depends_on_its_seed_and_place_alone(name):
     assert len({sound.label for sound in many}) > 1
 
 
+def test_bytes_do_not_depend_on_the_block_that_a_sound_is_decoded_in():
+    vae = load()
+    many, latents = vae.sample(n=36, seed=2), vae.latents.values[::40]
+    decoded = vae.decode(latents, seed=2)
+    for n in (2, 6, 18, 33):
+        assert np.array_equal(vae.sample(n=n, seed=2)[-1].audio, many[n - 1].audio)
+        assert np.array_equal(vae.remake(many[n]).audio, many[n].audio)
+        assert np.array_equal(vae.decode(latents[:n], seed=2)[-1].audio, decoded[n - 1].audio)
+
+
+def test_bytes_do_not_depend_on_the_number_of_cores_and_thread_counts_stay():
+    code = """if True:
+        import hashlib, torch, drumvae
+        threads, vae = torch.get_num_threads(), drumvae.DrumVAE.from_pretrained()
+        sounds = vae.sample(n=20, seed=0)
+        sounds = [*sounds, *(vae.vary(sound, seed=0) for sound in sounds[:6])]
+        assert torch.get_num_threads() == threads
+        print(hashlib.sha256(b"".join(sound.audio.tobytes() for sound in sounds)).hexdigest())
+    """
+    unlimited = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
+    one, every = (
+        subprocess.check_output([sys.executable, "-c", code], env=env)
+        for env in (os.environ, unlimited)
+    )
+    assert one == every
+
+
 def test_threads_share_a_pipeline():
     vae = DrumVAE.from_pretrained()
 
@@ -119,6 +149,8 @@ def test_reconstruction_is_encode_then_decode_and_keeps_a_kick_s_pitch(tmp_path)
     [
         (lambda vae: vae.sample("kazoo"), "snare"),
         (lambda vae: vae.sample("kick", tags="open"), "acoustic, electronic"),
+        (lambda vae: vae.sample("kick", tags=None), "tags must"),
+        (lambda vae: vae.kit(tags=[808]), "tags must"),
         (lambda vae: vae.sample("kick", n=0), "n must"),
         (lambda vae: vae.sample("kick", seed=-1), "seed must"),
         (lambda vae: vae.sample("kick", temperature=float("nan")), "temperature"),
@@ -135,16 +167,6 @@ def test_reconstruction_is_encode_then_decode_and_keeps_a_kick_s_pitch(tmp_path)
 def test_mistakes_get_clear_errors(call, cause):
     with pytest.raises(DrumVAEError, match=cause):
         call(load())
-
-
-@pytest.mark.parametrize("name", ["studio", "29k-cvae"])
-def test_batches_on_the_best_device_sound_like_single_sounds_on_the_cpu(name, monkeypatch):
-    single = load(name).sample(n=6, seed=0)
-    monkeypatch.setattr(DrumVAE, "block", 4)
-    batched = DrumVAE.from_pretrained(name, device="auto").sample(n=6, seed=0)
-    for one, other in zip(single, batched, strict=True):
-        assert one.duration_s == pytest.approx(other.duration_s, rel=0.05)
-        assert np.corrcoef(one.audio[:2000], other.audio[:2000])[0, 1] > 0.98
 
 
 def test_the_command_saves_sounds_and_never_replaces_them(tmp_path):

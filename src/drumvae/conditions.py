@@ -58,9 +58,10 @@ class Request:
 
 def tidy_tags(tags: str | Iterable[str]) -> tuple[str, ...]:
     """One tag or several, in lower case, sorted and without repeats."""
-    return tuple(
-        sorted({tag.strip().lower() for tag in ([tags] if isinstance(tags, str) else tags)})
-    )
+    listed = [*tags] if isinstance(tags, Iterable) and not isinstance(tags, str) else [tags]
+    if not all(isinstance(tag, str) for tag in listed):
+        raise ArgumentError(f"tags must be a word such as 'open', or several, not {tags!r}.")
+    return tuple(sorted({tag.strip().lower() for tag in listed}))
 
 
 def _shares(label: str | Mapping[str, float]) -> dict[str, float]:
