@@ -23,9 +23,8 @@ from drumvae import DrumVAE, Sound
 from drumvae.evaluation import Reference, describe_all
 from drumvae.sound import resample
 
-SOUNDS_PER_CLASS = 100
 HELD_OUT_SHARE = 0.25
-FEWEST_HELD_OUT = 3  # instruments, for a class to be scored
+MIN_HELD_OUT = 3  # instruments, for a class to be scored
 
 corpus_argument = click.argument("corpus", type=click.Path(exists=True, path_type=Path))
 
@@ -75,13 +74,13 @@ def divided(rows, source, seed):
     return library, [r for r in own if r["instrument"] in held] + tested
 
 
-def tuned(base, corpus, files, **settings):
+def tuned(base, corpus, files, epochs):
     """The base model fine-tuned on class folders of ``files``, with no manifest."""
     with TemporaryDirectory() as folder:
         for r in files:
             Path(folder, r["class"]).mkdir(exist_ok=True)
             shutil.copy(corpus / r["path"], Path(folder, r["class"]))
-        return DrumVAE.from_pretrained(base).fit(folder, progress=False, **settings)
+        return DrumVAE.from_pretrained(base).fit(folder, progress=False, epochs=epochs)
 
 
 class Judge:
@@ -100,8 +99,8 @@ class Judge:
         return Reference(*self.described(rows, label), like=like and self.reference(like, label))
 
 
-def generated(vae, labels):
-    return {c: describe_all(vae.sample(c, n=SOUNDS_PER_CLASS, seed=0)) for c in labels}
+def generated(vae, labels, n):
+    return {c: describe_all(vae.sample(c, n=n, seed=0)) for c in labels}
 
 
 def mean_score(name, references, sounds, weights=None):
@@ -114,25 +113,27 @@ def mean_score(name, references, sounds, weights=None):
 @click.option("--source", default="libre", help="The source that plays the user's library.")
 @click.option("--base-epochs", default=60, help="How long to train the model that lacks it.")
 @click.option("--draws", default=3, help="How many divisions of the source to average over.")
+@click.option("-n", default=100, help="Sounds of each class.")
+@click.option("--epochs", type=int, help="Stop fine-tuning after this many.")
 @click.option("--work", default="build/fine-tuning", type=click.Path(path_type=Path))
-def quality(corpus, source, base_epochs, draws, work):
+def quality(corpus, source, base_epochs, draws, n, epochs, work):
     """Leave a source out of a base model, then fine-tune on it."""
     base = base_model(corpus, [source], base_epochs, work / source)
-    report(corpus, base, source, draws)
+    report(corpus, base, source, draws, n, epochs)
 
 
-def report(corpus, base, source, draws, **settings):
+def report(corpus, base, source, draws, n, epochs):
     rows, judge, stock = manifest(corpus), Judge(corpus), DrumVAE.from_pretrained(base)
     lacking = sorted(set(stock.classes) - {r["class"] for r in rows if r["source"] == source})
     others = {c: judge.reference([r for r in rows if r["split"] == "train"], c) for c in lacking}
-    stock_sounds, results = generated(stock, stock.classes), {}
+    stock_sounds, results = generated(stock, stock.classes, n), {}
     for seed in range(draws):
         library, held = divided(rows, source, seed)
         sizes = {
             label: len({r["instrument"] for r in held if r["class"] == label})
             for label in stock.classes
         }
-        sizes = {label: size for label, size in sizes.items() if size >= FEWEST_HELD_OUT}
+        sizes = {label: size for label, size in sizes.items() if size >= MIN_HELD_OUT}
         targets = {c: judge.reference(held, c, like=library + held) for c in sizes}
         weights = list(sizes.values())
         real = {c: judge.described(library, c) for c in sizes}
@@ -141,7 +142,7 @@ def report(corpus, base, source, draws, **settings):
         for name, files in {"stock": [], "a few": library[:20], "all": library}.items():
             made = stock_sounds
             if files:
-                made = generated(tuned(base, corpus, files, **settings), [*sizes, *lacking])
+                made = generated(tuned(base, corpus, files, epochs), [*sizes, *lacking], n)
             made = {label: (vectors,) for label, vectors in made.items()}
             own = {c: judge.reference(library, c) for c in sizes}
             results.setdefault(f"fine-tuned on {name}" if files else name, []).append(

@@ -18,7 +18,7 @@ from drumvae import Sound, data, evaluation, shaping
 from drumvae.evaluation import Reference, describe_all
 
 RATE = 44_100
-MOST_DRUMS = 40
+MAX_DRUMS = 40
 
 
 def seconds(audio):
@@ -81,7 +81,7 @@ def main():
         # One hit each of half the instruments is damaged; the other half is the reference.
         instruments = np.array([entry.instrument for entry in own])
         names, hits = np.unique(instruments, return_index=True)
-        chosen = rng.permutation(len(names))[: min(len(names) // 2, MOST_DRUMS)]
+        chosen = rng.permutation(len(names))[: min(len(names) // 2, MAX_DRUMS)]
         rest = ~np.isin(instruments, names[chosen])
         reference = Reference(vectors[rest], instruments[rest].tolist())
         for name, change in CHANGES.items():

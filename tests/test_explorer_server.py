@@ -136,7 +136,7 @@ def test_the_kit_and_the_history_outlive_the_server(vae, client):
 
 
 def test_a_full_history_drops_its_oldest_unless_a_pad_has_it(client, store, monkeypatch):
-    monkeypatch.setattr(session, "MOST_HISTORY", 2)
+    monkeypatch.setattr(session, "MAX_HISTORY", 2)
     on_pad = keep(client, 0)
     client.patch("/api/session", json={"pads": {"kick": {"id": on_pad}}})
     _, *newest = (keep(client, dot) for dot in (1, 2, 3))

@@ -19,6 +19,7 @@ from drumvae.errors import ModelError, OutputError, PartError
 from drumvae.latents import Latents
 from drumvae.registry import advertised
 from drumvae.storage import tensors
+from drumvae.training import credits
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 REGISTRIES = {"frontend": frontends, "model": models, "inverter": inverters, "sampler": samplers}
@@ -238,6 +239,27 @@ def test_a_pickle_is_never_opened(copy, tmp_path):
     with pytest.raises(ModelError):
         DrumVAE.from_pretrained(copy)
     assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    ("table", "encoding"),
+    [
+        ("title,authors,licence\nCafé Kit,Zoë,CC0\n", "utf-8"),
+        ("Sources\r\n\r\nTitle;Author;License\r\nCafé Kit;Zoë;CC0\r\n;;\r\n", "cp1252"),
+        ("Title\tAuthors\tLicence\r\nCafé Kit\tZoë\tCC0\r\n", "utf-16"),
+    ],
+)
+def test_credits_are_read_however_they_were_saved(table, encoding, tmp_path):
+    (tmp_path / "Sources.csv").write_bytes(table.encode(encoding))
+    (tmp_path / "readme.md").write_bytes("# Café\r\n## Licence\r\nFree.\r\n".encode(encoding))
+    assert credits.read(tmp_path, pytest.fail) == ("Café", "- Café Kit. Zoë. CC0\n\nFree.")
+
+
+def test_credits_that_cannot_be_read_are_told_of(tmp_path):
+    (tmp_path / "sources.csv").write_text("name,who\nA kit,Someone\n")
+    said = []
+    assert credits.read(tmp_path, said.append) == (None, "")
+    assert "sources.csv has no header row with title" in said[0]
 
 
 def test_the_card_credits_the_data_through_fine_tuning_and_leaks_no_path(library, tmp_path):

@@ -18,7 +18,7 @@ from drumvae import DrumVAE, Sound, data, frontends
 from drumvae.cli import main
 from drumvae.errors import ArgumentError, DataError
 from drumvae.frontends.log_mel import LogMel
-from drumvae.training.cache import FeatureCache, Recording
+from drumvae.training.cache import FeatureCache, HashedFile
 from drumvae.training.examples import Examples
 from drumvae.training.trainer import plateau
 
@@ -142,14 +142,14 @@ def test_the_cache_notices_changed_files_and_settings(tmp_path, cache, monkeypat
 
     def features(**settings):
         store = FeatureCache(LogMel(**{**small.FRONTEND, **settings}))
-        store.fill(Recording.of(path), [])
-        return store.features(Recording.of(path))
+        store.fill(HashedFile.of(path), [])
+        return store.features(HashedFile.of(path))
 
     write(tmp_path, [drums.kick(51)])
     first, stat = features(), path.stat()
     assert torch.equal(features(), first) and len(loads) == 1
     assert not torch.equal(features(sample_rate=22_050), first)
-    for entry in cache.rglob(f"{Recording.of(path).digest}*"):
+    for entry in cache.rglob(f"{HashedFile.of(path).digest}*"):
         entry.write_bytes(entry.read_bytes()[:8])
     assert torch.equal(features(), first)
     write(tmp_path, [drums.kick(99)])
@@ -160,7 +160,7 @@ def test_the_cache_notices_changed_files_and_settings(tmp_path, cache, monkeypat
 def test_a_shift_of_twelve_semitones_is_an_octave(tmp_path):
     write(tmp_path, [drums.kick(500, sweep=0)])
     frontend = frontends.create("log-mel")
-    store, recording = FeatureCache(frontend), Recording.of(tmp_path / "0.wav")
+    store, recording = FeatureCache(frontend), HashedFile.of(tmp_path / "0.wav")
     for shift, hz in [(0, 500), (12, 1000), (-12, 250)]:
         view = frontend.view(store.features(recording, shift)[None])
         assert view.hz[view.power[0].sum(1).argmax()] == pytest.approx(hz, rel=0.06)

@@ -32,7 +32,7 @@ _UNKNOWN_SIZE = 0x7FFF_0000  # programs that write to a pipe promise this much o
 _UNKNOWN_FRAMES = 2**63 - 1
 
 
-class Recording(NamedTuple):
+class Decoded(NamedTuple):
     """What a file holds: float32 ``(frames,)`` or ``(frames, channels)``, Hz, and its comment."""
 
     audio: np.ndarray
@@ -51,7 +51,7 @@ class UnusableFile(AudioError):
         return f"Cannot use {self.path}: {self.cause}."
 
 
-def read(path: Path) -> Recording:
+def read(path: Path) -> Decoded:
     """Read a file, whatever its name says of its format.
 
     Raises
@@ -155,7 +155,7 @@ def _last_page_end(handle: BinaryIO, size: int) -> int:
     return size - len(page) + 27 + segments + sum(page[27 : 27 + segments])
 
 
-def _decode(stream: BinaryIO) -> Recording:
+def _decode(stream: BinaryIO) -> Decoded:
     try:
         file = soundfile.SoundFile(stream)
     except soundfile.LibsndfileError as error:
@@ -174,7 +174,7 @@ def _decode(stream: BinaryIO) -> Recording:
             raise AudioError("non-finite samples (NaN or infinity)")
         if peak < SILENCE:
             raise AudioError("silent")
-        return Recording(audio, file.samplerate, file.comment)
+        return Decoded(audio, file.samplerate, file.comment)
 
 
 def _check_header(file: soundfile.SoundFile) -> None:

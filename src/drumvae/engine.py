@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 Source = Sound | str | os.PathLike[str]
 
+UNTITLED = "untitled"
+REGISTRIES = dict(zip(KINDS, (frontends, models, inverters, samplers), strict=True))
 CPU_BLOCK, ACCELERATOR_BLOCK = 16, 256
 
 
@@ -64,7 +66,7 @@ class Engine:
         self._latents: Latents | None = None
         self.inverter = inverter
         self.sampler = sampler
-        self.name = "untitled"
+        self.name = UNTITLED
         self.history: list[dict[str, float]] = []
         self.about: dict[str, Any] = {}
         self.recipe = Recipe()
@@ -203,7 +205,7 @@ class Engine:
     def features(self, latents: Tensor, *, first: int = 0) -> Tensor:
         """Decode latents [sounds, latent_size] as far as features [sounds, rows, cells].
 
-        ``first`` is the first sound's number among those of its seed.
+        They stay on the device. ``first`` is the first sound's number among those of its seed.
         """
         self._require_trained()
         runs = list(blocks.split(range(first, first + len(latents)), self.block))

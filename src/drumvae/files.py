@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from drumvae.errors import OutputError
 
@@ -72,6 +73,13 @@ def safe_name(text: str) -> str:
     )
     name = "_".join(kept.split())[:_LONGEST_NAME].strip("_-") or "sound"
     return f"{name}_" if _WINDOWS_DEVICE.fullmatch(name) else name
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder that could not be made or written, before any work is spent on it."""
+    with writing(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        TemporaryFile(dir=nearest).close()
 
 
 @contextmanager

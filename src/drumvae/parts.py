@@ -30,7 +30,7 @@ class Part(nn.Module):
         part.__dict__["arguments"] = arguments
         return part
 
-    def __init__(self) -> None:
+    def __init__(self) -> None:  # narrows nn.Module's, so that stray arguments are refused
         super().__init__()
 
     def restore(self, state: Mapping[str, Tensor]) -> None:

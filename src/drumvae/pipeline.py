@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from drumvae import editing, frontends, inverters, models, presets, samplers
+from drumvae import editing, presets
 from drumvae.arguments import whole
 from drumvae.conditions import Label
-from drumvae.engine import Engine, Source
+from drumvae.engine import REGISTRIES, Engine, Source
 from drumvae.files import StrPath
 from drumvae.inverters import Inverter
 from drumvae.samplers import Sampler
@@ -37,12 +37,11 @@ class DrumVAE(Engine):
     def from_preset(cls, name: str = "studio") -> "DrumVAE":
         """An untrained pipeline with the parts of a preset, such as "studio" or "29k"."""
         preset = presets.preset(name)
-        vae = cls(
-            frontends.create(preset.frontend, preset.arguments.get("frontend")),
-            models.create(preset.model, preset.arguments.get("model")),
-            inverters.create(preset.inverter, preset.arguments.get("inverter")),
-            samplers.create(preset.sampler, preset.arguments.get("sampler")),
+        parts = (
+            registry.create(getattr(preset, kind), preset.arguments.get(kind))
+            for kind, registry in REGISTRIES.items()
         )
+        vae = cls(*parts)
         vae.recipe, vae.about = preset.recipe, {"preset": name}
         return vae
 

@@ -21,7 +21,7 @@ from drumvae.files import StrPath
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_PLAYERS = 64
+_MAX_PLAYERS = 64
 _PLOT_RANGE_DB = 90
 
 
@@ -181,8 +181,8 @@ class Sounds(Sequence[Sound]):
         return f"<{len(self)} Sounds: {', '.join(labels)}>"
 
     def _repr_html_(self) -> str:
-        players = "".join(sound._repr_html_() for sound in self[:_MOST_PLAYERS])
-        hidden = len(self) - _MOST_PLAYERS
+        players = "".join(sound._repr_html_() for sound in self[:_MAX_PLAYERS])
+        hidden = len(self) - _MAX_PLAYERS
         return players + (f"<p>and {hidden} more</p>" if hidden > 0 else "")
 
 

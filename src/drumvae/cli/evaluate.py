@@ -3,7 +3,6 @@
 import re
 import sys
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import click
 
@@ -64,10 +63,7 @@ def command(
     shown = sys.stderr.isatty()
     library = data.scan(folder, labels=labels, progress=shown)
     library.check()
-    output = output.expanduser()
-    with files.writing(output):  # an output that cannot be written is best found before the work
-        output.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=output).close()
+    files.check_writable(output.expanduser())
     report = evaluation.evaluate(
         pipelines, library, split=split, n=n, seed=seed, reconstruct=reconstruct, progress=shown
     )

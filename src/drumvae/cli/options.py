@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from drumvae.storage import DEFAULT
+
 if TYPE_CHECKING:
     from drumvae.sound import Sound
 
 model = click.option(
     "--model",
-    default="studio",
+    default=DEFAULT,
     show_default=True,
     help="A bundled model, a folder, or owner/repo on the Hugging Face Hub.",
 )

@@ -8,8 +8,6 @@ import click
 from drumvae.presets import PRESETS
 from drumvae.storage import DEFAULT
 
-PREVIEWS = 12
-
 
 @click.command("train")
 @click.argument("folder", type=click.Path(path_type=Path))
@@ -62,10 +60,7 @@ def command(
     if saved:
         click.echo(f"Saved the model in {saved.folder}")
         saved.draw(vae.history)
-        own = [label for label in vae.about["runs"][-1]["sounds"] if label in vae.classes]
-        labelled = own[:PREVIEWS] or [None]
-        for label in labelled:
-            vae.sample(label, n=PREVIEWS // len(labelled), seed=seed).save(saved.previews)
+        saved.audition(vae, seed)
         click.echo(f"Listen to it in {saved.previews}")
 
 

@@ -1,28 +1,20 @@
-"""A CSV file of labels, however a spreadsheet saved it."""
+"""A CSV file of labels, and which audio file each of its rows means."""
 
-import csv
-import io
 import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
-import charset_normalizer
-
 from drumvae import classes
-from drumvae.data import names, words
+from drumvae.data import names, tables, words
 from drumvae.errors import DataError
 
 FILE_NAMES = ("labels.csv", "manifest.csv")
 
-_MAX_BYTES = 10**8
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_DELIMITERS = ",;\t|"
-_LATEST_HEADER_LINE = 20
-# The first of a column's headings that is there is taken.
+_MAX_MB = 100
 _HEADINGS = {
     "path": ("path", "filepath", "filename", "file"),
     "class": ("class", "label", "category"),
@@ -54,23 +46,8 @@ class Row:
 
 def read(source: Path) -> list[Row]:
     """Read the rows under the header, which names at least a path and a class."""
-    text = _text(source)
-    try:
-        for delimiter in _DELIMITERS:
-            stream = io.StringIO(text, newline=None)
-            table = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
-            if columns := _header(table):
-                return [
-                    _row(source, table.line_num, cells, columns)
-                    for cells in table
-                    if "".join(cells).strip() and not _is_remark(cells, columns)
-                ]
-    except csv.Error as error:
-        raise DataError(f"Cannot read the labels in {source}: {error}.") from error
-    raise DataError(
-        f"{source} has no header row with the columns path and class. "
-        "Add one, or rename the file if it does not hold labels."
-    )
+    rows = tables.rows(source, _HEADINGS, required=["path", "class"], max_mb=_MAX_MB)
+    return [_row(source, line, cell) for line, cell in rows]
 
 
 def match(
@@ -87,15 +64,9 @@ def match(
     matched: dict[PurePath, Row] = {}
     missing = []
     for row in rows:
-        fitting = (
-            [exact[row.path]]
-            if row.path in exact
-            else (
-                endings.get(_loose(f"{folder.as_posix()}/{row.path}"))
-                or endings.get(_loose(f"{source.parent.as_posix()}/{row.path}"))
-                or endings.get(_loose(row.path), [])
-            )
-        )
+        guesses = (f"{folder.as_posix()}/{row.path}", f"{source.parent.as_posix()}/{row.path}")
+        loose = (endings.get(_loose(guess)) for guess in (*guesses, row.path))
+        fitting = [exact[row.path]] if row.path in exact else next(filter(None, loose), [])
         if not fitting:
             missing.append(row)
         elif len(fitting) > 1:
@@ -118,44 +89,7 @@ def match(
     return matched, missing
 
 
-def _text(source: Path) -> str:
-    try:
-        if not source.is_file() or source.stat().st_size > _MAX_BYTES:
-            raise DataError(f"The labels must be a CSV file of up to 100 MB, and {source} is not.")
-        text = charset_normalizer.from_bytes(
-            source.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0
-        ).best()
-    except OSError as error:
-        raise DataError(f"Cannot read the labels in {source}: {error.strerror}.") from error
-    if text is None:
-        raise DataError(f"{source} is not text. Save it from the spreadsheet as CSV UTF-8.")
-    return str(text)
-
-
-def _header(table: Iterator[list[str]]) -> dict[str, int] | None:
-    for _, cells in zip(range(_LATEST_HEADER_LINE), table, strict=False):
-        found = [classes.key(cell) for cell in cells]
-        columns = {
-            column: found.index(heading)
-            for column, headings in _HEADINGS.items()
-            for heading in reversed(headings)
-            if heading in found
-        }
-        if "path" in columns and "class" in columns:
-            return columns
-    return None
-
-
-def _is_remark(cells: list[str], columns: dict[str, int]) -> bool:
-    """Whether a row names no file, as a total or a repeated header does."""
-    path = "".join(cells[columns["path"] :][:1]).strip()
-    return not path or classes.key(path) in _HEADINGS["path"]
-
-
-def _row(source: Path, line: int, cells: list[str], columns: dict[str, int]) -> Row:
-    cell = defaultdict(
-        str, {name: cells[at].strip() for name, at in columns.items() if at < len(cells)}
-    )
+def _row(source: Path, line: int, cell: dict[str, str]) -> Row:
     if any("\n" in value for value in cell.values()):
         raise DataError(f"{source}, line {line}: a cell spans several lines. Check its quotes.")
     if cell["split"].lower() not in _SPLITS:

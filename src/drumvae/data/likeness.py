@@ -11,7 +11,7 @@ _STEP = 441  # 10 ms
 _BEFORE_HIT = 4  # steps: longer than a cycle of the lowest drum
 _HIT_RISE_DB = 6
 _HIT_RANGE_DB = 12  # a one-shot's echoes fall further than this
-_FEWEST_HITS = 4
+_MIN_HITS = 4
 _SHORTEST_LOOP_S = 0.7  # from the first hit to the last
 
 _WINDOW, _HOP = 2048, 1024
@@ -29,7 +29,7 @@ def is_loop(audio: np.ndarray) -> bool:
     # The difference of neighbouring samples hears a hat over a ringing kick.
     hits = np.flatnonzero(_hits(audio[1:]) | _hits(np.diff(audio)))
     hits = hits[np.diff(hits, prepend=-RATE) > _BEFORE_HIT]
-    return len(hits) >= _FEWEST_HITS and (hits[-1] - hits[0]) * _STEP >= _SHORTEST_LOOP_S * RATE
+    return len(hits) >= _MIN_HITS and (hits[-1] - hits[0]) * _STEP >= _SHORTEST_LOOP_S * RATE
 
 
 def fingerprint(audio: np.ndarray) -> np.ndarray:

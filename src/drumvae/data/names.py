@@ -11,7 +11,7 @@ from drumvae import classes
 from drumvae.data import words
 from drumvae.data.words import Rank
 
-_FEWEST_IN_OWN_CLASS = 2
+_MIN_IN_OWN_CLASS = 2
 _PLAYED_TOGETHER = re.compile(r"(?<![a-z])[a-z]{2}(?:\+[a-z]{2})+(?![a-z])", re.IGNORECASE)
 
 
@@ -34,7 +34,7 @@ def labels(paths: Sequence[PurePath], root: str = "") -> dict[PurePath, str | No
             return min(fitting[path]) if len(fitting[path]) == 1 else None
         # A folder that is mostly named drums is a kit, not a class.
         folder = next((folder for folder in path.parents if not _is_plain(folder.name)), None)
-        if folder is None or unnamed[folder] < max(_FEWEST_IN_OWN_CLASS, files[folder] // 2 + 1):
+        if folder is None or unnamed[folder] < max(_MIN_IN_OWN_CLASS, files[folder] // 2 + 1):
             return None
         return None if words.COLLECTIONS.intersection(words.split(folder.name)) else folder.name
 

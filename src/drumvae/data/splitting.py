@@ -13,7 +13,7 @@ from drumvae.data import likeness
 from drumvae.data.library import Entry
 
 _VALIDATION_SHARE = 0.1
-_MOST_HELD_OUT = 0.25  # of a class, so that a big group is trained on instead
+_MAX_HELD_OUT = 0.25  # of a class, so that a big group is trained on instead
 
 
 def assign(entries: Sequence[Entry], fingerprints: np.ndarray, folder: Path) -> list[Entry]:
@@ -52,7 +52,7 @@ def _splits(members: dict[str, list[Entry]]) -> dict[str, str]:
         counts = Counter(entry.label for entry in members[name])
         fits = all(
             held[label] < _VALIDATION_SHARE * sizes[label]
-            and held[label] + count <= _MOST_HELD_OUT * sizes[label]
+            and held[label] + count <= _MAX_HELD_OUT * sizes[label]
             for label, count in counts.items()
         )
         splits[name] = given or ("validation" if fits else "train")

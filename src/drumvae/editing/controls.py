@@ -19,9 +19,9 @@ _NOTES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
 _A4_HZ, _A4_MIDI = 440.0, 69
 _PITCH_RANGE_HZ = (27.0, 1_800.0)
 _DECAY_RANGE_S = (0.03, 8.0)
-_LEAST_PITCHED_SHARE = 0.15  # of a class's training sounds
+_MIN_PITCHED_SHARE = 0.15  # of a class's training sounds
 _ENDS = (0.03, 0.97)  # the quantiles that 0 and 1 stand for
-_LEAST_SPAN = {"centroid_hz": 0.3, "punch_db": 3.0}  # in log Hz and dB, for a very uniform class
+_MIN_SPAN = {"centroid_hz": 0.3, "punch_db": 3.0}  # in log Hz and dB, for a very uniform class
 _CONTROL_OF = dict(zip(measures.NAMES, ("pitch", "decay_s", "brightness", "punch"), strict=True))
 
 
@@ -65,7 +65,7 @@ class Controls:
         """The values that the measures of a sound of those classes should have."""
         targets = dict(self._fixed)
         blend: list[tuple[str | None, float]] = [*classes.items()] or [(None, 1.0)]
-        for name in _LEAST_SPAN:
+        for name in _MIN_SPAN:
             if (place := self.settings.get(_CONTROL_OF[name])) is not None:
                 scale = np.sum([w * _scale(self.latents, c, name) for c, w in blend], axis=0)
                 value = float(np.interp(place, np.linspace(0, 1, len(scale)), scale))
@@ -78,7 +78,7 @@ class Controls:
             return None
         values = _column(self.latents, label, "pitch_hz")
         pitches = values[np.isfinite(values)]
-        if len(pitches) < _LEAST_PITCHED_SHARE * len(values):
+        if len(pitches) < _MIN_PITCHED_SHARE * len(values):
             return f"a {label or 'drum'} of this model has no clear pitch"
         low, high = pitches.min(), pitches.max()
         if not low / 2 <= self._fixed["pitch_hz"] <= 2 * high:
@@ -133,5 +133,5 @@ def _scale(latents: Latents, label: str | None, name: str) -> np.ndarray:
     values = _column(latents, label, name)
     values = np.log(values) if name == "centroid_hz" else values
     scale = np.quantile(values, np.linspace(*_ENDS, 5))
-    lack = max(_LEAST_SPAN[name] - (scale[-1] - scale[0]), 0)
+    lack = max(_MIN_SPAN[name] - (scale[-1] - scale[0]), 0)
     return scale + lack * np.linspace(-0.5, 0.5, len(scale))

@@ -17,18 +17,18 @@ TOLERANCES = {"pitch_hz": 5 / 1200, "decay_s": 0.07, "centroid_hz": 0.03, "punch
 
 _PASSES = 4
 _HOLDING_SLACK = 2  # times the tolerance, for a measure that was not asked for
-_MOST_HOLDING_DB = 6.0  # of attack gain or tilt, to hold such a measure
+_MAX_HOLDING_DB = 6.0  # of attack gain or tilt, to hold such a measure
 
-_MOST_TILT_DB = 14.0  # per octave
+_MAX_TILT_DB = 14.0  # per octave
 _TILT_OCTAVES = (-1.5, 1.5)  # around the centroid
 
 _ATTACK_S = (0.014, 0.026)  # the attack's gain fades out between these
-_MOST_ATTACK_DB = 30.0
+_MAX_ATTACK_DB = 30.0
 _ENVELOPE_ROUNDS = 5
 _OVERSTRETCH = 1.12  # damping then takes off the rest, more exactly
 _GENTLE_FROM_S = 0.15
 _FIRM_SLOPE = 1.3  # times that of an exponential decay
-_MOST_LIFT_DB = 6.0
+_MAX_LIFT_DB = 6.0
 _SILENT_DB = 120.0
 
 
@@ -87,13 +87,13 @@ def _enveloped(audio: np.ndarray, rate: int, goals: Measures, targets: Measures)
     amplitude, slow_rate = measures.envelope(mono(audio), rate)
     amplitude = np.append(amplitude, 0)
     attack = np.interp(np.arange(len(amplitude)) / slow_rate, _ATTACK_S, [1, 0])
-    most_db = _MOST_ATTACK_DB if "punch_db" in targets else _MOST_HOLDING_DB
+    max_db = _MAX_ATTACK_DB if "punch_db" in targets else _MAX_HOLDING_DB
     attack_db, tail = 0.0, np.ones(1)
     for _ in range(_ENVELOPE_ROUNDS):
         struck = amplitude * 10 ** (attack_db * attack / 20) if attack_db else amplitude
         tail = _damping(struck, slow_rate, goals["decay_s"], firm="decay_s" in targets)
         error_db = goals["punch_db"] - measures.punch_db(struck * tail, slow_rate)
-        step_db = min(max(attack_db + error_db, -most_db), most_db) - attack_db
+        step_db = min(max(attack_db + error_db, -max_db), max_db) - attack_db
         if abs(step_db) < TOLERANCES["punch_db"] / 3:
             break
         attack_db += step_db
@@ -116,12 +116,12 @@ def _damping(amplitude: np.ndarray, rate: float, decay_s: float, *, firm: bool) 
     loss_db = np.maximum.accumulate(np.interp(ahead, seconds, fallen_db) - fallen_db)
     if firm:
         lacking_db = DECAY_DB * (1 + _FIRM_SLOPE * (along - 1)) - fallen_db - loss_db
-        most_lift_db = np.interp(along, [0.3, 0.7, 1], [0, _MOST_LIFT_DB, _MOST_LIFT_DB])
-        loss_db += np.where(along < 1, lacking_db.clip(-most_lift_db, 0), lacking_db.clip(0))
+        max_lift_db = np.interp(along, [0.3, 0.7, 1], [0, _MAX_LIFT_DB, _MAX_LIFT_DB])
+        loss_db += np.where(along < 1, lacking_db.clip(-max_lift_db, 0), lacking_db.clip(0))
     loss_db = levels.smoothed(loss_db, round(decay_s / 6 * rate))
     for _ in range(2):
         curve = measures.fall_curve(amplitude * 10 ** (-loss_db / 20), rate)
-        lacking_db = max(DECAY_DB - np.interp(decay_s, *curve), -_MOST_LIFT_DB)
+        lacking_db = max(DECAY_DB - np.interp(decay_s, *curve), -_MAX_LIFT_DB)
         loss_db += lacking_db * np.minimum(along, 1) ** 2
     return 10 ** (-loss_db / 20)
 
@@ -134,8 +134,8 @@ def _tilted(audio: np.ndarray, rate: int, centroid_hz: float, asked: bool) -> np
     if miss("centroid_hz", own_hz, centroid_hz) < slack * TOLERANCES["centroid_hz"]:
         return audio
     tilt = (filtering.HZ / math.sqrt(own_hz * centroid_hz)).log2().clamp(*_TILT_OCTAVES)
-    most_db = _MOST_TILT_DB if asked else _MOST_HOLDING_DB
-    slopes = np.linspace(-most_db, most_db, 29, dtype=np.float32)
+    max_db = _MAX_TILT_DB if asked else _MAX_HOLDING_DB
+    slopes = np.linspace(-max_db, max_db, 29, dtype=np.float32)
     curve = np.interp(np.log(hz + 1e-3), filtering.HZ.log(), tilt).astype(np.float32)
     options = amplitude * np.exp(slopes[:, None] * curve * np.float32(math.log(10) / 20))
     slope = np.interp(math.log(centroid_hz), np.log(options @ hz / options.sum(1)), slopes)

@@ -30,7 +30,7 @@ _LIMITING_ROUNDS = 8
 
 @threads.single()
 def morph(
-    engine: Engine,
+    pipeline: Engine,
     indices: range,
     first: Source,
     last: Source,
@@ -40,9 +40,9 @@ def morph(
 ) -> Iterator[Sound]:
     """Check a request of `drumvae.DrumVAE.morph` now, and make its sounds when they are taken."""
     steps, seed = whole("steps", steps, 2), seeds.choose(seed or 0)
-    ends = Recording(engine, first), Recording(engine, last)
-    record = records.Record(engine, "morph", seed, {"steps": steps}, [end.sound for end in ends])
-    path = _Path(engine, ends)
+    ends = Recording(pipeline, first), Recording(pipeline, last)
+    record = records.Record(pipeline, "morph", seed, {"steps": steps}, [end.sound for end in ends])
+    path = _Path(pipeline, ends)
 
     @threads.single()
     def made(index: int) -> Sound:
@@ -55,8 +55,8 @@ def morph(
 
 
 class _Path:
-    def __init__(self, engine: Engine, ends: tuple[Recording, Recording]) -> None:
-        self.engine, self.rate = engine, (rate := max(end.rate for end in ends))
+    def __init__(self, pipeline: Engine, ends: tuple[Recording, Recording]) -> None:
+        self.pipeline, self.rate = pipeline, (rate := max(end.rate for end in ends))
         channels = max(end.audio.shape[:-1] for end in ends)
         self.audio = [resample(end.audio.T, end.rate, rate).T for end in ends]
         heard = [mono(audio) for audio in self.audio]
@@ -72,7 +72,7 @@ class _Path:
         self.leads = [end.lead.shape[-1] * rate / end.rate for end in ends]
         self.ceiling = min(max(0.99, *(end.peak for end in ends)), 1)
         self.latents = torch.stack([end.latent for end in ends])
-        self.levels_db = decoded_db(engine, self.latents, _SECONDS)
+        self.levels_db = decoded_db(pipeline, self.latents, _SECONDS)
         self.places = _EVEN
         for _ in range(_EVENING_ROUNDS):
             self.places = self._evened()
@@ -134,7 +134,7 @@ class _Path:
         first_db, last_db = 10 * ((power + floor) / (mix.power() + floor)).log10()
 
         latent = self.latents[0].lerp(self.latents[1], place)
-        level_db = decoded_db(self.engine, latent[None], _SECONDS)[0]
+        level_db = decoded_db(self.pipeline, latent[None], _SECONDS)[0]
         bend_db = level_db - self.levels_db[0].lerp(self.levels_db[1], place)
         bend_db -= (bend_db * level_db).sum() / (level_db.sum() + 1e-9)
         return mix((first_db.lerp(last_db, place) + bend_db).clamp(*_GAIN_RANGE_DB))

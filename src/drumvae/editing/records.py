@@ -19,14 +19,18 @@ class Record:
 
     def __init__(
         self,
-        engine: Engine,
+        pipeline: Engine,
         verb: str,
         seed: int,
         settings: dict[str, Any],
         sources: Sequence[Sound] = (),
     ) -> None:
-        info = engine.provenance(seed, 0, **settings)
-        info |= {"verb": verb, "inverter": named(engine.inverter), "sampler": named(engine.sampler)}
+        info = pipeline.provenance(seed, 0, **settings)
+        info |= {
+            "verb": verb,
+            "inverter": named(pipeline.inverter),
+            "sampler": named(pipeline.sampler),
+        }
         if sources:
             info["sources"] = [digest(sound) for sound in sources]
         self._json = json.dumps(info)

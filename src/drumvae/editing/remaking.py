@@ -19,7 +19,7 @@ from drumvae.sound import Sound
 _VERBS: dict[str, Callable[..., Iterator[Sound]]] = {"sample": sample, "vary": vary, "morph": morph}
 
 
-def remake(engine: Engine, made: Source, sources: Sequence[Source]) -> Sound:
+def remake(pipeline: Engine, made: Source, sources: Sequence[Source]) -> Sound:
     """Do again what a sound's ``info`` records, as `drumvae.DrumVAE.remake` does."""
     info = as_sound(made).info
     match info:
@@ -38,22 +38,22 @@ def remake(engine: Engine, made: Source, sources: Sequence[Source]) -> Sound:
         }
         raise ArgumentError(f"{made} was not made from the sounds given. Give {wanted[name]}.")
 
-    engine = copy.copy(engine)
+    pipeline = copy.copy(pipeline)
     for kind, create in (("inverter", inverters.create), ("sampler", samplers.create)):
-        if info.get(kind) != records.named(getattr(engine, kind)):
+        if info.get(kind) != records.named(getattr(pipeline, kind)):
             part = _part(create, info.get(kind))
             with suppress(PartError):  # it is another model's, as the hash will say
-                setattr(engine, kind, part)
-    if engine.fingerprint != info.get("hash"):
+                setattr(pipeline, kind, part)
+    if pipeline.fingerprint != info.get("hash"):
         raise ModelError(
             f"{made} was made by the model {info.get('model')!r} with hash {info.get('hash')}, "
-            f"and this one's is {engine.fingerprint}. Load that model."
+            f"and this one's is {pipeline.fingerprint}. Load that model."
         )
     if "sampler" in settings:
         settings = settings | {"sampler": _part(samplers.create, settings["sampler"])}
     try:
         call = inspect.signature(verb).bind(
-            engine, range(index, index + 1), *originals, seed=seed, **settings
+            pipeline, range(index, index + 1), *originals, seed=seed, **settings
         )
     except TypeError as error:
         raise ArgumentError(f"{made} has settings that this version lacks: {error}.") from error

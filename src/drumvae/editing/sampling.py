@@ -25,7 +25,7 @@ _MILD_LONGER_OCTAVES, _MILD_SHORTER_OCTAVES = 1.0, 2.0
 
 
 def sample(
-    engine: Engine,
+    pipeline: Engine,
     indices: range,
     *,
     label: Label = None,
@@ -40,49 +40,49 @@ def sample(
     sampler: str | Sampler | None = None,
 ) -> Iterator[Sound]:
     """Check a request of `drumvae.DrumVAE.sample` now, and make its sounds when they are taken."""
-    controls = Controls(engine.latents, pitch, decay_s, brightness, punch)
+    controls = Controls(pipeline.latents, pitch, decay_s, brightness, punch)
     width, seed = number("width", width, 0, 1), seeds.choose(seed)
-    drawer = engine.sampler if sampler is None else engine.fitted_sampler(sampler)
+    drawer = pipeline.sampler if sampler is None else pipeline.fitted_sampler(sampler)
     request = Request(
-        engine.latents, label, tags, temperature, by_class="classes" in drawer.supports
+        pipeline.latents, label, tags, temperature, by_class="classes" in drawer.supports
     )
     _keep_tunable(request, controls)
     if isinstance(label, Mapping):
         # A file gives the blend back sorted, and the order decides who gets which random numbers.
         request.shares.sort()
         label = {name: float(weight) for name, weight in label.items()}
-    maker = _Maker(engine, drawer, request, controls, seed)
+    maker = _Maker(pipeline, drawer, request, controls, seed)
     drawer.check(maker.condition(indices[0]))
 
     settings = {"label": label, "tags": request.tags, "temperature": request.temperature}
     settings |= {"width": width, **controls.settings}
     if sampler is not None:
         settings["sampler"] = records.named(drawer)
-    record = records.Record(engine, "sample", seed, settings)
+    record = records.Record(pipeline, "sample", seed, settings)
 
     def sounds() -> Iterator[Sound]:
         for index, condition, audio in maker.run(indices):
             if width:
                 own_seed = seeds.derive(seed, index, seeds.EDIT)
-                audio = stereo.widened(audio, engine.sample_rate, width, own_seed).T
+                audio = stereo.widened(audio, pipeline.sample_rate, width, own_seed).T
             name = max(condition.classes, key=condition.classes.__getitem__, default=None)
-            yield Sound(audio, engine.sample_rate, name, record.info(index) | controls.info)
+            yield Sound(audio, pipeline.sample_rate, name, record.info(index) | controls.info)
 
     return sounds()
 
 
 class _Maker:
     def __init__(
-        self, engine: Engine, drawer: Sampler, request: Request, controls: Controls, seed: int
+        self, pipeline: Engine, drawer: Sampler, request: Request, controls: Controls, seed: int
     ) -> None:
-        self.engine, self.drawer, self.request = engine, drawer, request
-        self.controls, self.seed, self.rate = controls, seed, engine.sample_rate
+        self.pipeline, self.drawer, self.request = pipeline, drawer, request
+        self.controls, self.seed, self.rate = controls, seed, pipeline.sample_rate
 
     def condition(self, index: int) -> Condition:
         return self.request.condition(self.seed, index)
 
     def run(self, indices: range) -> Iterator[tuple[int, Condition, np.ndarray]]:
-        for run in blocks.split(indices, self.engine.block):
+        for run in blocks.split(indices, self.pipeline.block):
             block = {index: self.condition(index) for index in run}
             for (index, condition), audio in zip(block.items(), self._drawn(block), strict=True):
                 if self.controls.settings:
@@ -96,8 +96,8 @@ class _Maker:
         ]
         audio_seeds = [seeds.derive(self.seed, index, seeds.AUDIO) for index in conditions]
         first = 0 if attempt else min(conditions)  # a second attempt is always made alone
-        features = self.engine.features(torch.cat(latents), first=first)
-        return self.engine.render(features, audio_seeds)
+        features = self.pipeline.features(torch.cat(latents), first=first)
+        return self.pipeline.render(features, audio_seeds)
 
     @threads.single()
     def _controlled(self, audio: np.ndarray, index: int, condition: Condition) -> np.ndarray:

@@ -31,14 +31,14 @@ class Recording:
         What comes before the hit and what from it on, both with channels first.
     """
 
-    def __init__(self, engine: Engine, source: Source) -> None:
+    def __init__(self, pipeline: Engine, source: Source) -> None:
         self.sound = sound = as_sound(source)
         if sound.duration_s > LONGEST_S:
             raise AudioError(
                 f"{source} lasts {sound.duration_s:.0f} s. Cut it to one hit of {LONGEST_S:.0f} s "
                 "at most."
             )
-        self.latent = engine.encode(sound)
+        self.latent = pipeline.encode(sound)
         self.rate, self.peak = sound.sample_rate, shaping.peak(sound.audio)
         start = shaping.start(shaping.mono(sound.audio), self.rate)
         self.lead, self.audio = np.split(sound.audio.T, [start], axis=-1)
@@ -63,12 +63,12 @@ class Recording:
         return Counter(votes).most_common(1)[0][0] if votes else None
 
 
-def decoded_db(engine: Engine, latents: Tensor, seconds: Tensor) -> Tensor:
+def decoded_db(pipeline: Engine, latents: Tensor, seconds: Tensor) -> Tensor:
     """The smoothed level that the model gives latents, over its floor [latents, seconds, HZ].
 
     Beyond the frontend's reach, the values at its edge hold.
     """
-    view = engine.frontend.view(engine.features(latents))
+    view = pipeline.frontend.view(pipeline.features(latents))
     power, hz, cells = (values.cpu() for values in view)
     bands = _blur(HZ.log2(), hz.clamp(min=1).log2(), _BLUR_OCTAVES)
     times = _blur((seconds + _EARLIEST_S).log2(), (cells + _EARLIEST_S).log2(), _BLUR_OCTAVES)

@@ -19,8 +19,8 @@ _STEP = 32  # frames between the points of a partial
 _BAND_OCTAVES = 1.25  # either way to where nothing passes; half of that passes in full
 _PURIFYING_CYCLES = 1.5
 _SETTLING_FROM = 0.4  # of the time at which the body starts
-_MOST_BEND_OCTAVES = 0.8
-_LEAST_GLIDE_OCTAVES = 0.03
+_MAX_BEND_OCTAVES = 0.8
+_MIN_GLIDE_OCTAVES = 0.03
 _GLIDE_TIMES = np.geomspace(0.03, 2, 10)  # as shares of the time at which the body ends
 
 
@@ -132,10 +132,10 @@ def _without_glide(audio: np.ndarray, rate: int, hz: float) -> np.ndarray:
     shapes -= (shapes @ weights)[:, None]
     shapes /= np.sqrt(shapes**2 @ weights)[:, None] + 1e-9
     depths = shapes @ (weights * octaves)
-    if depths.max() < _LEAST_GLIDE_OCTAVES:
+    if depths.max() < _MIN_GLIDE_OCTAVES:
         return audio
     glide = weights @ octaves + depths.max() * shapes[depths.argmax()]
-    bend = partial.settled * glide.clip(-_MOST_BEND_OCTAVES, _MOST_BEND_OCTAVES)
+    bend = partial.settled * glide.clip(-_MAX_BEND_OCTAVES, _MAX_BEND_OCTAVES)
     bend = bend[np.minimum(np.arange(audio.shape[-1] // _STEP + 1), len(bend) - 1)]
     arrivals = np.concatenate([[0], np.cumsum(2**bend)]) * _STEP
     positions = np.interp(np.arange(int(arrivals[-1])), arrivals, np.arange(len(arrivals)) * _STEP)

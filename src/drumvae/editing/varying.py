@@ -24,8 +24,8 @@ _KNOTS_S = (0, 0.008, 0.02, 0.045, 0.09, 0.17, 0.3, 0.5, 0.85, 1.5)
 _SECONDS = torch.tensor(_KNOTS_S)
 _ATTACK_KNOTS = 3  # the first 20 ms
 _FULL_CHANGE_DB = 11.0  # on average, at amount 1
-_MOST_CHANGE = 2.5  # times the average
-_LEAST_DUCKED = 0.3  # the lowest gain for a tail that would pass the attack's peak
+_MAX_CHANGE = 2.5  # times the average
+_MIN_DUCKED = 0.3  # the lowest gain for a tail that would pass the attack's peak
 _INAUDIBLE_DB = 55
 _HEARD_DB = 20  # above the floor, from where a band counts in full
 
@@ -36,12 +36,12 @@ _NEAR_SHARE, _STEP, _PULL = 0.3, 0.5, 0.4
 _BODY_HZ, _BODY_TIMES_PITCH = 220.0, 3.0
 _RIVAL_SHARE = 0.05  # of the body's power, past which no other band is raised
 _PURE_SHARE = 0.8  # of one partial, from which the body may be damped
-_PROBE_DB, _MOST_CENTS = 3.0, 3.0
+_PROBE_DB, _MAX_CENTS = 3.0, 3.0
 
 
 @threads.single()
 def vary(
-    engine: Engine,
+    pipeline: Engine,
     indices: range,
     sound: Source,
     *,
@@ -55,14 +55,14 @@ def vary(
     punch: float | None = None,
 ) -> Iterator[Sound]:
     """Check a request of `drumvae.DrumVAE.vary` now, and make its sounds when they are taken."""
-    controls = Controls(engine.latents, pitch, decay_s, brightness, punch)
+    controls = Controls(pipeline.latents, pitch, decay_s, brightness, punch)
     amount, seed = number("amount", amount, 0, 1), seeds.choose(seed)
-    source = Recording(engine, sound)
-    label = source.label(engine.latents, label)
+    source = Recording(pipeline, sound)
+    label = source.label(pipeline.latents, label)
     settings = {"amount": amount, "keep_attack": bool(keep_attack), "label": label}
-    record = records.Record(engine, "vary", seed, settings | controls.settings, [source.sound])
+    record = records.Record(pipeline, "vary", seed, settings | controls.settings, [source.sound])
     base = _controlled(source.audio, source, controls, label)
-    varier = _Varier(engine, base, source, label) if amount else None
+    varier = _Varier(pipeline, base, source, label) if amount else None
 
     @threads.single()
     def made(index: int) -> Sound:
@@ -98,19 +98,19 @@ def _controlled(
 
 class _Varier:
     def __init__(
-        self, engine: Engine, audio: np.ndarray, source: Recording, label: str | None
+        self, pipeline: Engine, audio: np.ndarray, source: Recording, label: str | None
     ) -> None:
-        self.engine, self.source = engine, source
+        self.pipeline, self.source = pipeline, source
         self.equaliser = Equaliser(audio, source.rate, _KNOTS_S)
-        self.level_db = decoded_db(engine, source.latent[None], _SECONDS)[0]
+        self.level_db = decoded_db(pipeline, source.latent[None], _SECONDS)[0]
         self.power = power = self.equaliser.power() / torch.gradient(_SECONDS)[0][:, None]
         heard = (over_floor_db(power) / _HEARD_DB).clamp(max=1)
         self.heard = heard / heard.sum()
         self.body = _Body(mono(audio), source.rate, power)
 
-        rows = engine.latents.of(label)
-        rows = rows if rows.sum() > 2 else engine.latents.of(None)
-        values, weights = engine.latents.values[rows], engine.latents.weights[rows]
+        rows = pipeline.latents.of(label)
+        rows = rows if rows.sum() > 2 else pipeline.latents.of(None)
+        values, weights = pipeline.latents.values[rows], pipeline.latents.weights[rows]
         ranks = (values - source.latent).square().sum(1).argsort(stable=True).argsort()
         weights = (weights.log() - ranks / (_NEAR_SHARE * len(ranks))).softmax(0)
         centre = weights @ values
@@ -122,7 +122,7 @@ class _Varier:
         latent = self.source.latent + _STEP * (
             torch.from_numpy(noise) @ self.directions + self.pull
         )
-        change_db = decoded_db(self.engine, latent[None], _SECONDS)[0] - self.level_db
+        change_db = decoded_db(self.pipeline, latent[None], _SECONDS)[0] - self.level_db
         gains_db = self.body.spared(amount * _FULL_CHANGE_DB * self._standard(change_db), amount)
         peak = min(self.source.peak, 1)
         if not keep_attack:
@@ -144,7 +144,7 @@ class _Varier:
             spared = self.body.spared(change)
             mean = (self.heard * spared).sum()
             change = (change - mean) / ((self.heard * (spared - mean).abs()).sum() + 1e-6)
-            change = change.clamp(-_MOST_CHANGE, _MOST_CHANGE)
+            change = change.clamp(-_MAX_CHANGE, _MAX_CHANGE)
         return change
 
     def _ducked(self, audio: np.ndarray, peak: float) -> np.ndarray:
@@ -152,7 +152,7 @@ class _Varier:
         ramp_s = _SECONDS[_ATTACK_KNOTS - 1 : _ATTACK_KNOTS + 1]
         tail = np.interp(np.arange(audio.shape[-1]) / self.source.rate, ramp_s, [0, 1])
         excess = 1 - peak / np.maximum(np.abs(audio), peak)
-        depth = min((excess / (tail + 1e-3)).max(), 1 - _LEAST_DUCKED)
+        depth = min((excess / (tail + 1e-3)).max(), 1 - _MIN_DUCKED)
         return levels.limited(audio * (1 - depth * tail), peak)
 
 
@@ -175,21 +175,21 @@ class _Body:
         self.room_db = torch.full_like(power, torch.inf)
         if share > tuning.TONAL_SHARE or body.sum() > power.sum() / 2:
             self.room_db = 10 * (_RIVAL_SHARE * body / (power + 1e-20)).clamp(min=1).log10()
-        self.most_damping_db = 0.0
+        self.max_damping_db = 0.0
         if share > _PURE_SHARE:
             probe = 10 ** (
                 -_PROBE_DB / 20 * np.arange(len(audio), dtype=np.float32) / (end_s * rate)
             )
             damped_hz = measures.strongest_partial(audio * probe, rate)[0]
             cents = 1200 * correcting.miss("pitch_hz", damped_hz, hz)
-            self.most_damping_db = _PROBE_DB * _MOST_CENTS / (cents + 1)
+            self.max_damping_db = _PROBE_DB * _MAX_CENTS / (cents + 1)
 
     def spared(self, gains_db: Tensor, amount: float = 0.3) -> Tensor:
         """The gains [seconds, HZ], with one level and one damping for all of the body."""
         weighted = self.weights * gains_db
         damping = (weighted * self.along).sum() / ((self.weights * self.along**2).sum() + 1e-6)
         # A bare sine has nothing else to vary, so this limit too must grow with the amount.
-        most_db = self.most_damping_db * (0.7 + amount)
-        damping = damping.clamp(-most_db, most_db)
+        max_db = self.max_damping_db * (0.7 + amount)
+        damping = damping.clamp(-max_db, max_db)
         body_db = weighted.sum() + damping * self.along
         return gains_db.minimum(body_db + self.room_db).lerp(body_db, self.bands)

@@ -20,7 +20,7 @@ from drumvae.evaluation.statistics import Estimate
 from drumvae.plots import canvas
 from drumvae.sound import Sound
 
-_MOST_PICTURED = 10
+_MAX_PICTURED = 10
 
 
 class Column(NamedTuple):
@@ -161,10 +161,10 @@ def _library(report: Report) -> Figure:
 def _figures(report: Report, name: str, pipeline: Engine) -> Iterator[tuple[str, Figure]]:
     """Yield captions and figures one at a time, so that each is closed before the next opens."""
     generated = report.row(name).examples
-    firsts = [sounds[0] for sounds in generated.values()][:_MOST_PICTURED]
+    firsts = [sounds[0] for sounds in generated.values()][:_MAX_PICTURED]
     yield "The first generated sound of each class", plots.sound_grid(pipeline, firsts, columns=5)
     held_out = report.yardstick.held_out
-    if originals := [held_out[label][0] for label in generated if held_out[label]][:_MOST_PICTURED]:
+    if originals := [held_out[label][0] for label in generated if held_out[label]][:_MAX_PICTURED]:
         yield (
             "Held-out sounds above their reconstructions",
             plots.reconstructions(pipeline, originals),

@@ -20,7 +20,7 @@ from drumvae.evaluation.yardstick import ANY, PITCHED, Yardstick
 from drumvae.files import StrPath
 from drumvae.sound import Sound
 
-MOST_SOUNDS = 2_000
+MAX_SOUNDS = 2_000
 
 _EXAMPLES = {REAL: 2, GENERATED: 5, REBUILT: 2, RESYNTHESIZED: 2}
 
@@ -68,7 +68,7 @@ def evaluate(
     >>> report.save("report")
     """
     named = _named(pipelines)
-    n, seed = whole("n", n, 2, MOST_SOUNDS), seeds.choose(seed)
+    n, seed = whole("n", n, 2, MAX_SOUNDS), seeds.choose(seed)
     library = folder if isinstance(folder, data.Library) else data.scan(folder, progress=progress)
     library.check()
     pool = _pool(list(named.values()), library)

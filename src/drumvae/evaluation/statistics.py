@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 _RESAMPLES = 400
-_FEWEST_TO_RESAMPLE = 4  # fewer instruments give intervals that are far too narrow
+_MIN_TO_RESAMPLE = 4  # fewer instruments give intervals that are far too narrow
 _COVERED_SHARE = 0.04
 
 
@@ -50,7 +50,7 @@ class Groups:
 
     def resample(self, seed: int = 0) -> np.ndarray:
         """Return the weights, then those of instruments drawn with replacement, as rows."""
-        if self.count < _FEWEST_TO_RESAMPLE:
+        if self.count < _MIN_TO_RESAMPLE:
             return self.weights[None]
         shares = np.full(self.count, 1 / self.count)
         counts = np.random.default_rng(seed).multinomial(self.count, shares, _RESAMPLES)

@@ -20,7 +20,7 @@ from drumvae.sound import Sound
 ANY = "any"
 PITCHED = ("kick", "tom")
 
-_MOST_TRAINING_SOUNDS = 1_000  # of a class: comparing them takes the square of their number
+_MAX_TRAINING_SOUNDS = 1_000  # of a class: comparing them takes the square of their number
 _GIVEAWAYS = 6
 
 
@@ -78,7 +78,7 @@ class Yardstick:
         for label, entries in _by_class(library.split("train"), pool).items():
             if len({entry.instrument for entry in entries}) < 2:
                 continue
-            sounds, instruments = _load(entries, _MOST_TRAINING_SOUNDS)
+            sounds, instruments = _load(entries, _MAX_TRAINING_SOUNDS)
             self.training[label] = Reference(describe_all(sounds), instruments)
             sounds, instruments = _load(held_out.get(label, []), most_held_out)
             self.held_out[label], self.held_out_instruments[label] = list(sounds), instruments

@@ -17,7 +17,7 @@ from drumvae.errors import ArgumentError, DrumVAEError
 from drumvae.sound import Sound
 
 _GIVE_WAY_S = 0.25
-_MOST_PER_REPLY = 5_000
+_MAX_PER_REPLY = 5_000
 
 
 def load_one_shot(path: Path, label: str | None = None) -> Sound:
@@ -65,7 +65,7 @@ class Folder:
     def progress(self, start: int) -> dict[str, Any]:
         """How far the work is, and the samples placed from number ``start`` on."""
         status = dict(self._status)
-        end = start + _MOST_PER_REPLY
+        end = start + _MAX_PER_REPLY
         status["done"] &= end >= len(self._placed)
         return {**status, "samples": [dot for _, dot in self._placed[start:end]]}
 

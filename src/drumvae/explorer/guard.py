@@ -36,10 +36,10 @@ class OwnPageOnly:
         await app(scope, receive, send_guarded)
 
 
-async def read_body(request: Request, most_mb: int) -> bytes:
+async def read_body(request: Request, max_mb: int) -> bytes:
     """The request's body, refused as soon as it is known to be too large."""
-    most = most_mb * 10**6
-    too_large = HTTPException(413, f"That is larger than the limit of {most_mb} MB.")
+    most = max_mb * 10**6
+    too_large = HTTPException(413, f"That is larger than the limit of {max_mb} MB.")
     if int(request.headers.get("content-length", 0)) > most:
         raise too_large
     body = bytearray()

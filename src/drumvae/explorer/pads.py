@@ -8,13 +8,13 @@ from typing import Any
 from drumvae import shaping
 from drumvae.errors import ArgumentError
 from drumvae.explorer.desk import Desk
-from drumvae.explorer.session import MOST_PADS, Pad, Session, Setup
+from drumvae.explorer.session import MAX_PADS, Pad, Session, Setup
 from drumvae.explorer.takes import Take
 from drumvae.kits import Kit, balance
 
 KIT_NAME = "drumvae-kit"
 
-_FEWEST_PADS = 12
+_MIN_PADS = 12
 _HOME_ROW = ("kick", "snare", "clap", "hihat_closed", "hihat_open", "percussion")
 _TOP_ROW = ("tom_floor", "tom_mid", "tom_high", "crash", "ride")
 
@@ -23,14 +23,14 @@ def renew(desk: Desk, session: Session) -> None:
     """Put a new kit on the pads, around those that are locked."""
     made = desk.vae.kit()
     locked = {name: pad for name, pad in session.state().pads.items() if pad.locked and pad.id}
-    spare = [name for name in made if name not in locked][: MOST_PADS - len(locked)]
+    spare = [name for name in made if name not in locked][: MAX_PADS - len(locked)]
     pads = dict(locked)
     for name in spare:
         take = desk.take(made[name], name, desk.place(made[name]))
         pads[name] = Pad(id=session.hold(take).id)
 
     order = [name for name in dict.fromkeys([*_HOME_ROW, *_TOP_ROW, *made]) if name in pads]
-    size = _FEWEST_PADS if len(pads) <= _FEWEST_PADS else MOST_PADS
+    size = _MIN_PADS if len(pads) <= _MIN_PADS else MAX_PADS
     for number in count(len(order) + 1):
         if len(pads) == size:
             break

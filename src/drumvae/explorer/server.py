@@ -30,7 +30,7 @@ from drumvae.explorer.session import Id, Session, Setup
 from drumvae.explorer.takes import Take
 from drumvae.pipeline import DrumVAE
 
-MOST_UPLOAD_MB, _MOST_JSON_MB = 32, 1
+MAX_UPLOAD_MB, _MAX_JSON_MB = 32, 1
 
 
 class _Point(BaseModel):
@@ -95,7 +95,7 @@ class _Api:
 
     def model(self, _: _Nothing) -> dict[str, Any]:
         folder = self.folder and self.folder.path.name
-        return self.desk.describe() | {"folder": folder, "most_upload_mb": MOST_UPLOAD_MB}
+        return self.desk.describe() | {"folder": folder, "max_upload_mb": MAX_UPLOAD_MB}
 
     def edit(self, wish: _Edit) -> Take:
         return self.desk.edit(self.session.take(wish.id), wish.model_dump()["controls"])
@@ -189,7 +189,7 @@ def serve(app: Starlette, listener: socket.socket) -> None:
 
 async def _wish(request: Request, kind: type[BaseModel]) -> BaseModel:
     """What a request asks for, from its path or its body."""
-    body = await guard.read_body(request, MOST_UPLOAD_MB if kind is _Upload else _MOST_JSON_MB)
+    body = await guard.read_body(request, MAX_UPLOAD_MB if kind is _Upload else _MAX_JSON_MB)
     try:
         if kind is _Upload:
             return _Upload(name=request.query_params.get("name", "")[:255], content=body)

@@ -11,8 +11,8 @@ from drumvae import files
 from drumvae.errors import ArgumentError
 from drumvae.explorer.takes import ID_PATTERN, Shelf, Take
 
-MOST_PADS, MOST_HISTORY, STEPS = 16, 500, 16
-_MOST_IN_MEMORY = 96
+MAX_PADS, MAX_HISTORY, STEPS = 16, 500, 16
+_MAX_IN_MEMORY = 96
 
 Id = Annotated[str, Field(pattern=ID_PATTERN)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
@@ -37,7 +37,7 @@ class Loop(BaseModel):
 class Setup(BaseModel):
     """What the page can change."""
 
-    pads: dict[Name, Pad] = Field(default={}, max_length=MOST_PADS)
+    pads: dict[Name, Pad] = Field(default={}, max_length=MAX_PADS)
     loop: Loop = Loop()
 
 
@@ -73,7 +73,7 @@ class Session:
         with self._lock:
             self._recent[take.id] = take
             self._recent.move_to_end(take.id)
-            if len(self._recent) > _MOST_IN_MEMORY:
+            if len(self._recent) > _MAX_IN_MEMORY:
                 self._recent.popitem(last=False)
         return take
 
@@ -99,9 +99,9 @@ class Session:
             state = self.state()
             self._shelf.save(self.take(id))
             history = list(dict.fromkeys([id, *state.history]))
-            state.history = history[:MOST_HISTORY]
+            state.history = history[:MAX_HISTORY]
             self._save(state)
-            self._shelf.delete(set(history[MOST_HISTORY:]) - set(state.on_pads))
+            self._shelf.delete(set(history[MAX_HISTORY:]) - set(state.on_pads))
             return len(state.history)
 
     def change(self, setup: Setup) -> None:

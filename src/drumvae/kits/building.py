@@ -14,12 +14,12 @@ from drumvae.conditions import tidy_tags
 from drumvae.errors import ArgumentError
 from drumvae.kits import fitting
 from drumvae.kits.kit import Kit
-from drumvae.kits.pads import MOST_PADS, Layers
+from drumvae.kits.pads import MAX_PADS, Layers
 from drumvae.latents import Latents
 from drumvae.samplers import Sampler
 from drumvae.sound import Sound
 
-MOST_LAYERS = MOST_ROUND_ROBINS = 8
+MAX_LAYERS = MAX_ROUND_ROBINS = 8
 
 _CHARACTERS = ("acoustic", "electronic")
 _CANDIDATES = 7
@@ -54,8 +54,8 @@ def build(
 ) -> Kit:
     """Make a kit with a pad for each of the pipeline's classes, as `drumvae.DrumVAE.kit` does."""
     seed = seeds.choose(seed)
-    round_robins = whole("round_robins", round_robins, 1, MOST_ROUND_ROBINS)
-    layers = whole("layers", layers, 1, MOST_LAYERS)
+    round_robins = whole("round_robins", round_robins, 1, MAX_ROUND_ROBINS)
+    layers = whole("layers", layers, 1, MAX_LAYERS)
     tags = list(tidy_tags(tags))
     rng = np.random.default_rng(seed)
     sounds = fitting.balance(_Audition(pipeline, tags, rng).pads())
@@ -121,7 +121,7 @@ class _Audition:
         if "hihat" in classes:
             pads |= self._hats()
         for label in classes:
-            if label not in (*toms, "hihat") and len(pads) < MOST_PADS:
+            if label not in (*toms, "hihat") and len(pads) < MAX_PADS:
                 pads[label] = self._pick(self._candidates(label))
         return pads
 

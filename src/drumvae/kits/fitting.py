@@ -24,7 +24,7 @@ LEVELS_DB = {
     "ride": -10.0,
 }
 _OTHER_LEVEL_DB = -7.0
-_MOST_SHORTFALL_DB = 3.0  # that a spiky sound may lack, before the whole kit is turned down for it
+_MAX_SHORTFALL_DB = 3.0  # that a spiky sound may lack, before the whole kit is turned down for it
 
 _LOUDNESS_S = 0.2  # about as long as the ear sums a sound
 _TILT_FROM_HZ = (150.0, 2_000.0)
@@ -37,7 +37,7 @@ def balance(sounds: Mapping[str, Sound]) -> dict[str, Sound]:
     targets = {pad.name: LEVELS_DB.get(pad.role or "", _OTHER_LEVEL_DB) for pad in arrange(sounds)}
     gains = {name: 10 ** (targets[name] / 20) / _loudness(sounds[name]) for name in sounds}
     peak = max(gains[name] * _peak(sounds[name]) for name in sounds)
-    common = shaping.PEAK / peak * 10 ** (_MOST_SHORTFALL_DB / 20)
+    common = shaping.PEAK / peak * 10 ** (_MAX_SHORTFALL_DB / 20)
     return {name: _scaled(sound, common * gains[name]) for name, sound in sounds.items()}
 
 

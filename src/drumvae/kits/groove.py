@@ -6,11 +6,10 @@ from itertools import cycle
 import numpy as np
 
 from drumvae import shaping
-from drumvae.kits.pads import MAX_VELOCITY, Pad
+from drumvae.kits.pads import CHOKE_S, MAX_VELOCITY, Pad
 from drumvae.sound import Sound, resample
 
 _STEP_S = 60 / 104 / 4  # a sixteenth note at 104 beats a minute
-_CHOKE_S = 0.02
 _VELOCITIES = {"X": 127, "x": 90, "o": 40}
 _PARTS = {
     "kick":         "X.....x.X....... X.....x.X.x..... X.....x.X....... X.....x......... X",
@@ -41,14 +40,14 @@ def play(pads: Sequence[Pad]) -> Sound:
         for turn, (at, velocity) in enumerate(part.items()):
             audio = _hit(pad, velocity, turn, rate)
             if pad.is_hihat and (choke := next((later for later in chokes if later > at), None)):
-                left = (choke - at) * step + _CHOKE_S * rate - np.arange(len(audio))
-                audio *= np.clip(left / (_CHOKE_S * rate), 0, 1)[:, None]
+                left = (choke - at) * step + CHOKE_S * rate - np.arange(len(audio))
+                audio *= np.clip(left / (CHOKE_S * rate), 0, 1)[:, None]
             hits.append((at * step, audio))
 
     mix = np.zeros((max(start + len(audio) for start, audio in hits), 1 + stereo), np.float32)
     for start, audio in hits:
         mix[start : start + len(audio)] += audio
-    mix *= shaping.PEAK / max(np.abs(mix).max(), 1e-9)
+    mix *= shaping.PEAK / max(shaping.peak(mix), 1e-9)
     return Sound(mix if stereo else mix[:, 0], rate)
 
 

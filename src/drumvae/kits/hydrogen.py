@@ -11,7 +11,7 @@ from drumvae import files
 from drumvae.errors import ArgumentError
 from drumvae.kits.pads import FIRST_NOTE, MAX_VELOCITY, Pad
 
-_MOST_HITS = 16
+_MAX_HITS = 16
 
 
 def archive(name: str, pads: Sequence[Pad], wavs: Mapping[str, bytes]) -> bytes:
@@ -87,9 +87,9 @@ def _instrument(note: int, pad: Pad | None) -> Element:
 
 def _layers(pad: Pad) -> list[Element]:
     hits = list(pad.hits())
-    if len(hits) > _MOST_HITS:
+    if len(hits) > _MAX_HITS:
         raise ArgumentError(
-            f"Hydrogen holds up to {_MOST_HITS} sounds a pad, and {pad.name!r} has {len(hits)}. "
+            f"Hydrogen holds up to {_MAX_HITS} sounds a pad, and {pad.name!r} has {len(hits)}. "
             "Use fewer layers or round robins."
         )
     layers = []

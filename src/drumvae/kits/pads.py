@@ -21,7 +21,8 @@ NOTES = {
     "ride": 51,
     "percussion": 56,
 }
-FIRST_NOTE, MAX_VELOCITY, MOST_PADS = 36, 127, 64
+FIRST_NOTE, MAX_VELOCITY, MAX_PADS = 36, 127, 64
+CHOKE_S = 0.02  # for one hi-hat to silence another
 
 Layers = Sequence[Sequence[Sound]]
 
@@ -74,8 +75,8 @@ class Pad:
 def arrange(sounds: Mapping[str, Sound | Layers]) -> tuple[Pad, ...]:
     """Put the usual drums on their General MIDI notes, and the rest on the notes between."""
     spare = [note for note in range(FIRST_NOTE, 128) if note not in NOTES.values()]
-    if not 0 < len(sounds) <= MOST_PADS:
-        raise ArgumentError(f"A kit has from 1 to {MOST_PADS} pads, not {len(sounds)}.")
+    if not 0 < len(sounds) <= MAX_PADS:
+        raise ArgumentError(f"A kit has from 1 to {MAX_PADS} pads, not {len(sounds)}.")
     free, pads = dict(NOTES), []
     for name, given in sounds.items():
         layers = _layers(name, given)

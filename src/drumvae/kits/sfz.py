@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from drumvae.kits.pads import Pad
-
-_CHOKE_S = 0.02
+from drumvae.kits.pads import CHOKE_S, Pad
 
 
 def text(pads: Sequence[Pad]) -> str:
@@ -19,7 +17,7 @@ def text(pads: Sequence[Pad]) -> str:
     for pad in pads:
         lines += ["", f"<group> key={pad.note}"]
         if pad.is_hihat:
-            lines[-1] += f" group=1 off_by=1 off_mode=time off_time={_CHOKE_S}"
+            lines[-1] += f" group=1 off_by=1 off_mode=time off_time={CHOKE_S}"
         for layer, turn, file_name in pad.hits():
             low, high = pad.velocities(layer)
             # Soft layers' files are quieter already, so each plays as it is at its top velocity.

@@ -13,8 +13,8 @@ from drumvae.latent_map import layout
 from drumvae.latents import Latents
 
 # Laying out an island takes the square of its dots, so a large model shows only some of them.
-_MOST_DOTS, _MOST_PER_ISLAND = 4_800, 300
-_MOST_UNNAMED, _SOUNDS_PER_UNNAMED = 8, 60
+_MAX_DOTS, _MAX_PER_ISLAND = 4_800, 300
+_MAX_UNNAMED, _SOUNDS_PER_UNNAMED = 8, 60
 _STRAIT = 2.6  # the sea around an island, where its radius is about the root of its dots
 _BLENDED = 5
 _SHORE_SHARPNESS = 4
@@ -109,7 +109,7 @@ def _members(latents: Latents) -> list[tuple[str | None, np.ndarray]]:
     members = [(label, np.flatnonzero(labels == label)) for label in latents.classes]
     unnamed = np.flatnonzero([not label for label in latents.labels])
     if len(unnamed):
-        count = min(len(unnamed) // _SOUNDS_PER_UNNAMED + 1, _MOST_UNNAMED)
+        count = min(len(unnamed) // _SOUNDS_PER_UNNAMED + 1, _MAX_UNNAMED)
         group = layout.groups(latents.values.float().numpy()[unnamed], count)
         members += [(None, unnamed[group == number]) for number in np.unique(group)]
 
@@ -119,7 +119,7 @@ def _members(latents: Latents) -> list[tuple[str | None, np.ndarray]]:
     turn[order] = np.arange(len(order)) - instruments[order].searchsorted(instruments[order])
     # The fraction breaks ties evenly across the library, rather than in favour of its first folder.
     turn += np.arange(len(turn)) * 0.618 % 1
-    most = min(_MOST_PER_ISLAND, max(_MOST_DOTS // len(members), 1))
+    most = min(_MAX_PER_ISLAND, max(_MAX_DOTS // len(members), 1))
     return [(label, rows[turn[rows].argsort()[:most]]) for label, rows in members]
 
 

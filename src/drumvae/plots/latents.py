@@ -10,7 +10,7 @@ from drumvae.plots import canvas
 
 METHODS = {"pca": "PCA", "tsne": "t-SNE", "umap": "UMAP"}
 
-_MOST_POINTS = 3_000
+_MAX_POINTS = 3_000
 
 
 def latent_map(
@@ -33,7 +33,7 @@ def latent_map(
     if ax is not None and (ax.name == "3d") != (dimensions == 3):
         raise ArgumentError("Give axes with projection='3d' for three dimensions, and only then.")
     latents = pipeline.latents
-    chosen = np.sort(np.random.default_rng(seed).permutation(len(latents))[:_MOST_POINTS])
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(latents))[:_MAX_POINTS])
     points = project(
         latents.values.numpy()[chosen], method=method, dimensions=dimensions, seed=seed
     )

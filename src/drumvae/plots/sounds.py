@@ -18,7 +18,7 @@ from drumvae.errors import ArgumentError
 from drumvae.plots import canvas
 from drumvae.sound import Sound
 
-MOST_SOUNDS = 64
+MAX_SOUNDS = 64
 
 _RANGE_DB = 80
 _COLOURS = "magma"
@@ -87,8 +87,8 @@ def inversion(
 
 def _load(sounds: Sequence[Source]) -> list[Sound]:
     listed = sounds if isinstance(sounds, Sequence) and not isinstance(sounds, str) else [sounds]
-    if not 0 < len(listed) <= MOST_SOUNDS:
-        raise ArgumentError(f"Give from 1 to {MOST_SOUNDS} sounds to draw, not {len(listed)}.")
+    if not 0 < len(listed) <= MAX_SOUNDS:
+        raise ArgumentError(f"Give from 1 to {MAX_SOUNDS} sounds to draw, not {len(listed)}.")
     return [as_sound(sound) for sound in listed]
 
 

@@ -19,7 +19,7 @@ TARGET_WIDTH = 0.3
 
 # A sound is typical of its class as far as the nearest few other instruments are of that class.
 JURY = 4
-MOST_JURORS = 2000
+MAX_JURORS = 2000
 DOUBTFUL_SHARE = 0.55  # of a class, at most, is drawn less often for being untypical
 
 
@@ -132,7 +132,7 @@ def _typicality(latents: Latents, rows: np.ndarray, label: str) -> np.ndarray:
     instruments = latents.instruments.numpy()
     drums = zip(latents.labels, instruments.tolist(), strict=True)
     jurors = list({drum: row for row, drum in enumerate(drums)}.values())
-    jurors = jurors[:: math.ceil(len(jurors) / MOST_JURORS)]
+    jurors = jurors[:: math.ceil(len(jurors) / MAX_JURORS)]
     agree = np.array([family(latents.labels[row] or label) == family(label) for row in jurors])
     distances = torch.cdist(latents.values[rows], latents.values[jurors])
     distances[instruments[rows, None] == instruments[jurors]] = math.inf

@@ -17,14 +17,14 @@ _THESIS = (
 )
 
 
-def write(config: Config, engine: Engine) -> str:
+def write(config: Config, pipeline: Engine) -> str:
     """The text of ``README.md``."""
     credits = dict.fromkeys(run.credits for run in config.about.runs if run.credits)
     blocks = [
         _FRONT_MATTER,
         f"# {plain(config.name)}",
-        f"A drumvae model that makes drum one-shots at {engine.sample_rate:,} Hz. "
-        f"Its classes: {plain(', '.join(engine.classes)) or 'none'}.",
+        f"A drumvae model that makes drum one-shots at {pipeline.sample_rate:,} Hz. "
+        f"Its classes: {plain(', '.join(pipeline.classes)) or 'none'}.",
         _thesis(config),
         "With drumvae installed, and this model's name, folder or Hub id for `MODEL`:",
         "```console\ndrumvae sample -n 8 -o sounds/ --model MODEL\n```",
@@ -33,7 +33,7 @@ def write(config: Config, engine: Engine) -> str:
         "## Settings",
         _settings(config),
         "## Losses",
-        _losses(config, engine),
+        _losses(config, pipeline),
         "## Credits" * bool(credits),
         *credits,
     ]
@@ -85,7 +85,7 @@ def _settings(config: Config) -> str:
     return _table(("setting", "value"), rows)
 
 
-def _losses(config: Config, engine: Engine) -> str:
+def _losses(config: Config, pipeline: Engine) -> str:
     rows = {}
     if epochs := [epoch for epoch in config.history if {"train", "validation"} <= epoch.keys()]:
         best = min(epochs, key=lambda epoch: epoch["validation"])
@@ -94,9 +94,9 @@ def _losses(config: Config, engine: Engine) -> str:
         rows["validation loss"] = f"{best['validation']:.5g}"
         if "distance" in best:
             rows["validation distance (the frontend's own, with no KL)"] = f"{best['distance']:.4g}"
-    active = int((engine.latents.values.var(0, correction=0) > ACTIVE_VARIANCE).sum())
+    active = int((pipeline.latents.values.var(0, correction=0) > ACTIVE_VARIANCE).sum())
     rows[f"active latents (variance above {ACTIVE_VARIANCE})"] = (
-        f"{active} of {engine.model.latent_size}"
+        f"{active} of {pipeline.model.latent_size}"
     )
     return _table(("measure", "value"), rows)
 

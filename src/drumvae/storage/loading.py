@@ -33,13 +33,13 @@ def load(
     saved = config.read(folder / CONFIG)
     groups, kinds = tensors.read(folder / WEIGHTS)
     try:
-        engine = _build(cls, saved, groups, kinds)
+        pipeline = _build(cls, saved, groups, kinds)
     except (PartError, RuntimeError, LookupError, TypeError, ValueError) as error:
         raise ModelError(f"Cannot load the model {name}: {error}") from error
-    engine.name = known_as or saved.name
-    engine.recipe, engine.history = saved.recipe, saved.history
-    engine.about = saved.about.model_dump()
-    return engine
+    pipeline.name = known_as or saved.name
+    pipeline.recipe, pipeline.history = saved.recipe, saved.history
+    pipeline.about = saved.about.model_dump()
+    return pipeline
 
 
 def checked_files(name: StrPath) -> dict[str, bytes]:
@@ -79,19 +79,21 @@ def _build(cls: type[E], saved: config.Config, groups: tensors.Groups, kinds: An
         frontend = frontends.create(saved.frontend.name, saved.frontend.arguments)
         if frontend.length > MAX_SAMPLES:
             raise ValueError(f"its sounds would be longer than {MAX_SAMPLES} samples.")
-        engine = cls(
+        pipeline = cls(
             frontend,
             models.create(saved.model.name, saved.model.arguments),
             inverters.create(saved.inverter.name, saved.inverter.arguments),
             samplers.create(saved.sampler.name, saved.sampler.arguments),
         )
     for kind in ("frontend", "model", "inverter"):
-        engine.parts[kind].restore(groups[kind])
-    weights = [*engine.model.parameters(), engine.frontend.mean, engine.frontend.std]
+        pipeline.parts[kind].restore(groups[kind])
+    weights = [*pipeline.model.parameters(), pipeline.frontend.mean, pipeline.frontend.std]
     if not all(weight.sum().isfinite() for weight in weights):
         raise ValueError("some of its weights are NaN or infinite.")
-    engine.adopt(_latents(groups["latents"], kinds, engine.model.latent_size), groups["sampler"])
-    return engine
+    pipeline.adopt(
+        _latents(groups["latents"], kinds, pipeline.model.latent_size), groups["sampler"]
+    )
+    return pipeline
 
 
 def _latents(columns: dict[str, Tensor], kinds: Any, latent_size: int) -> Latents:

@@ -9,24 +9,21 @@ from typing import Any
 
 import torch
 
-from drumvae import __version__, files, frontends, inverters, models, samplers
-from drumvae.engine import Engine
+from drumvae import __version__, files
+from drumvae.engine import REGISTRIES, UNTITLED, Engine
 from drumvae.errors import ModelError, OutputError, PartError
 from drumvae.files import StrPath
 from drumvae.storage import CARD, CONFIG, FILES, WEIGHTS, card, tensors
 from drumvae.storage.config import FORMAT, Config
 
-UNTITLED = "untitled"
 DRAFTS = ".drumvae-drafts-"
 
-_REGISTRIES = {"frontend": frontends, "model": models, "inverter": inverters, "sampler": samplers}
 
-
-def save(engine: Engine, folder: StrPath, *, half: bool = False, overwrite: bool = False) -> Path:
+def save(pipeline: Engine, folder: StrPath, *, half: bool = False, overwrite: bool = False) -> Path:
     """Write a model's three files into ``folder``. A pipeline with no name takes the folder's."""
     folder = Path(folder).expanduser()
-    name = folder.resolve().name if engine.name == UNTITLED else engine.name
-    content = contents(engine, name, half=half)
+    name = folder.resolve().name if pipeline.name == UNTITLED else pipeline.name
+    content = contents(pipeline, name, half=half)
     if not overwrite and (taken := occupant(folder)):
         raise OutputError(
             f"{taken} already exists. Choose another folder, or pass overwrite=True to replace it."
@@ -39,7 +36,7 @@ def save(engine: Engine, folder: StrPath, *, half: bool = False, overwrite: bool
                 Path(drafts, file).write_bytes(data)
             for file in content:
                 Path(drafts, file).replace(folder / file)
-    engine.name = name
+    pipeline.name = name
     return folder
 
 
@@ -48,32 +45,32 @@ def occupant(folder: Path) -> Path | None:
     return next((folder / file for file in FILES if os.path.lexists(folder / file)), None)
 
 
-def contents(engine: Engine, name: str, *, half: bool = False) -> dict[str, bytes]:
+def contents(pipeline: Engine, name: str, *, half: bool = False) -> dict[str, bytes]:
     """The bytes of each file, ending with the one that makes a folder a model."""
-    weights = _weights(engine, half)
+    weights = _weights(pipeline, half)
     config = Config.model_validate(
         {
             "format": FORMAT,
             "drumvae": __version__,
             "name": name,
-            **described(engine),
-            "recipe": asdict(engine.recipe),
-            "about": engine.about,
-            "history": engine.history,
+            **described(pipeline),
+            "recipe": asdict(pipeline.recipe),
+            "about": pipeline.about,
+            "history": pipeline.history,
         }
     )
     return {
         WEIGHTS: weights,
-        CARD: card.write(config, engine).encode(errors="replace"),
+        CARD: card.write(config, pipeline).encode(errors="replace"),
         CONFIG: f"{json.dumps(config.model_dump(), indent=2)}\n".encode(),
     }
 
 
-def described(engine: Engine) -> dict[str, Any]:
+def described(pipeline: Engine) -> dict[str, Any]:
     """Each part's registered name and arguments, or an error if it could not be built again."""
     parts = {}
-    for kind, part in engine.parts.items():
-        name = _REGISTRIES[kind].name_of(part)
+    for kind, part in pipeline.parts.items():
+        name = REGISTRIES[kind].name_of(part)
         try:
             arguments = json.loads(json.dumps(part.arguments, allow_nan=False))
         except (TypeError, ValueError) as error:
@@ -84,11 +81,11 @@ def described(engine: Engine) -> dict[str, Any]:
     return parts
 
 
-def _weights(engine: Engine, half: bool) -> bytes:
-    latents = engine.latents
+def _weights(pipeline: Engine, half: bool) -> bytes:
+    latents = pipeline.latents
     rows = list(zip(latents.labels, latents.tags, strict=True))
     kinds = {kind: index for index, kind in enumerate(dict.fromkeys(rows))}
-    groups = {kind: part.state_dict() for kind, part in engine.parts.items()}
+    groups = {kind: part.state_dict() for kind, part in pipeline.parts.items()}
     groups["latents"] = {
         "values": latents.values,
         "kinds": torch.tensor([kinds[row] for row in rows], dtype=torch.int32),
@@ -96,7 +93,7 @@ def _weights(engine: Engine, half: bool) -> bytes:
         "measures": latents.measures,
     }
     if half:
-        for name, weight in engine.model.named_parameters():
+        for name, weight in pipeline.model.named_parameters():
             groups["model"][name] = weight.half()
             if not groups["model"][name].isfinite().all():
                 raise ModelError(f"The weight {name} is too large for half precision.")

@@ -28,14 +28,14 @@ Item = float | str  # a shift in semitones, or _MEASURES
 
 
 @dataclass(frozen=True)
-class Recording:
+class HashedFile:
     """A file and the hash of its content, under which its features are kept."""
 
     path: Path
     digest: str
 
     @classmethod
-    def of(cls, path: Path) -> "Recording":
+    def of(cls, path: Path) -> "HashedFile":
         try:
             return cls(path, hashlib.sha256(path.read_bytes()).hexdigest()[:32])
         except OSError as error:
@@ -50,32 +50,32 @@ class FeatureCache:
         root = os.environ.get(VARIABLE) or platformdirs.user_cache_dir("drumvae")
         self.folder = Path(root).expanduser() / "features" / self._version()
 
-    def fill(self, recording: Recording, shifts: Sequence[float]) -> None:
+    def fill(self, recording: HashedFile, shifts: Sequence[float]) -> None:
         """Analyse what is missing of a recording and its shifted copies, reading it once."""
         items: list[Item] = [_MEASURES, 0.0, *shifts]
         if missing := [item for item in items if not Path(self._file(recording, item)).exists()]:
             self._store(recording, missing)
 
-    def features(self, recording: Recording, shift: float = 0.0) -> Tensor:
+    def features(self, recording: HashedFile, shift: float = 0.0) -> Tensor:
         """The raw features of a recording, resampled by ``shift`` semitones [rows, cells]."""
         return self._read(recording, shift, self.frontend.shape)
 
-    def measures(self, recording: Recording) -> Tensor:
+    def measures(self, recording: HashedFile) -> Tensor:
         """The values of ``measures.NAMES``."""
         return self._read(recording, _MEASURES, (len(measures.NAMES),))
 
-    def _read(self, recording: Recording, item: Item, shape: tuple[int, ...]) -> Tensor:
+    def _read(self, recording: HashedFile, item: Item, shape: tuple[int, ...]) -> Tensor:
         values = np.empty(shape, np.float32)
         with suppress(FileNotFoundError), open(self._file(recording, item), "rb", 0) as file:  # noqa: PTH123
             if file.readinto(values.data) == values.nbytes:
                 return torch.from_numpy(values)
         return torch.from_numpy(self._store(recording, [item])[0])
 
-    def _file(self, recording: Recording, item: Item) -> str:
+    def _file(self, recording: HashedFile, item: Item) -> str:
         # A string, since making a Path would take as long as reading the file.
         return f"{self.folder}/{recording.digest}_{item if item == _MEASURES else float(item)}"
 
-    def _store(self, recording: Recording, items: Sequence[Item]) -> list[np.ndarray]:
+    def _store(self, recording: HashedFile, items: Sequence[Item]) -> list[np.ndarray]:
         audio = shaping.prepare(Sound.load(recording.path), self.frontend.sample_rate)
         results = [self._compute(audio, item) for item in items]
         for item, values in zip(items, results, strict=True):

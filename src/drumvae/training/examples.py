@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 from drumvae.data import Entry
 from drumvae.errors import AudioError
 from drumvae.latents import Latents
-from drumvae.training.cache import FeatureCache, Recording
+from drumvae.training.cache import FeatureCache, HashedFile
 
 READING_BATCH = 64
 
@@ -33,7 +33,7 @@ class Examples:
     ) -> None:
         self.cache, self.shifts = cache, (0.0, *shifts)
         self.entries: list[Entry] = []
-        self.recordings: list[Recording] = []
+        self.recordings: list[HashedFile] = []
         self.failures: list[str] = []
         pool = ThreadPoolExecutor(min(torch.get_num_threads(), 8))
         try:
@@ -94,9 +94,9 @@ class Examples:
             torch.stack([self.cache.measures(recording) for recording in self.recordings]),
         )
 
-    def _analyzed(self, entry: Entry) -> Recording | str:
+    def _analyzed(self, entry: Entry) -> HashedFile | str:
         try:
-            recording = Recording.of(entry.path)
+            recording = HashedFile.of(entry.path)
             self.cache.fill(recording, self.shifts[1:])
         except AudioError as error:
             return str(error)

@@ -21,12 +21,12 @@ TOWARDS_STOCK = 0.5
 _BLOCK = 32
 
 
-def recipe_for(engine: Engine) -> Recipe:
+def recipe_for(pipeline: Engine) -> Recipe:
     """How `fit` trains a pipeline: by its own recipe, or, once trained, by a short one."""
-    if not engine.trained:
-        return engine.recipe
+    if not pipeline.trained:
+        return pipeline.recipe
     return replace(
-        engine.recipe,
+        pipeline.recipe,
         epochs=30,
         patience=9,
         batch_size=16,
@@ -49,11 +49,11 @@ class Row(NamedTuple):
 class Stock:
     """A trained pipeline's model and latents, as they were before fine-tuning."""
 
-    def __init__(self, engine: Engine, device: torch.device) -> None:
-        self.model = copy.deepcopy(engine.model).to(device).eval()
-        self.latents = engine.latents
-        self._values = engine.latents.values.to(device)
-        self._weights = engine.latents.weights
+    def __init__(self, pipeline: Engine, device: torch.device) -> None:
+        self.model = copy.deepcopy(pipeline.model).to(device).eval()
+        self.latents = pipeline.latents
+        self._values = pipeline.latents.values.to(device)
+        self._weights = pipeline.latents.weights
 
     @torch.no_grad()
     def rehearse(self, own: int, generator: torch.Generator) -> Tensor:

@@ -5,16 +5,18 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from filelock import FileLock, Timeout
 
-from drumvae import files
+from drumvae import editing, files
 from drumvae.engine import Engine
 from drumvae.errors import OutputError
 from drumvae.files import StrPath
+from drumvae.sound import Sounds
 from drumvae.storage import saving, tensors
 from drumvae.training.trainer import Trainer
+
+PREVIEWS = 12
 
 Checkpoint = tuple[tensors.Groups, list[dict[str, float]]]
 
@@ -26,9 +28,7 @@ class Output:
         self.folder, self.half = Path(folder).expanduser(), half
         self.previews = self.folder / "previews"
         self.checkpoint = self.folder / "training" / "checkpoint.safetensors"
-        with files.writing(self.folder):
-            nearest = next(path for path in self.checkpoint.absolute().parents if path.exists())
-            TemporaryFile(dir=nearest).close()
+        files.check_writable(self.checkpoint.parent)
         if (taken := saving.occupant(self.folder)) and not self.checkpoint.exists():
             raise OutputError(f"{taken} already exists. Train into another folder.")
 
@@ -59,9 +59,9 @@ class Output:
         data = tensors.pack(trainer.state(), {"run": run, "history": trainer.history})
         files.write(self.checkpoint, data, overwrite=True)
 
-    def publish(self, engine: Engine) -> None:
+    def publish(self, pipeline: Engine) -> None:
         """Replace the model."""
-        saving.save(engine, self.folder, half=self.half, overwrite=True)
+        saving.save(pipeline, self.folder, half=self.half, overwrite=True)
 
     def draw(self, history: list[dict[str, float]]) -> None:
         """Replace the plot of the losses."""
@@ -73,6 +73,16 @@ class Output:
         figure, picture = Figure(layout="constrained"), io.BytesIO()
         plots.loss_curves(history, ax=figure.add_subplot()).savefig(picture, format="png")
         files.write(self.checkpoint.with_name("losses.png"), picture.getvalue(), overwrite=True)
+
+    def audition(self, pipeline: Engine, seed: int) -> None:
+        """Add about a dozen sounds of the classes that the last run had files of."""
+        own = [label for label in pipeline.about["runs"][-1]["sounds"] if label in pipeline.classes]
+        labels = own[:PREVIEWS] or [None]
+        for label in labels:
+            sounds = editing.sample(
+                pipeline, range(PREVIEWS // len(labels)), label=label, seed=seed
+            )
+            Sounds(sounds).save(self.previews)
 
     def _sweep(self) -> None:
         """Remove the drafts that a killed run left."""

@@ -16,7 +16,7 @@ from tqdm.auto import tqdm
 
 from drumvae import data
 from drumvae.arguments import whole
-from drumvae.engine import Engine
+from drumvae.engine import UNTITLED, Engine
 from drumvae.errors import TrainingError
 from drumvae.files import StrPath
 from drumvae.storage import config, saving
@@ -31,7 +31,7 @@ PUBLISH_EVERY_S = 60.0
 
 
 def fit(
-    engine: Engine,
+    pipeline: Engine,
     folder: StrPath,
     *,
     settings: Mapping[str, Any],
@@ -43,13 +43,13 @@ def fit(
     half: bool = False,
     command: str | None = None,
 ) -> Output | None:
-    """Train ``engine`` in place, as `drumvae.DrumVAE.fit` describes.
+    """Train ``pipeline`` in place, as `drumvae.DrumVAE.fit` describes.
 
     The card records ``command``. Returns the output, in the one process that wrote it.
     """
-    recipe, seed = fine_tuning.recipe_for(engine).changed(settings), whole("seed", seed, 0)
+    recipe, seed = fine_tuning.recipe_for(pipeline).changed(settings), whole("seed", seed, 0)
     if output is not None:
-        saving.described(engine)  # a part that cannot be saved should not cost a training run
+        saving.described(pipeline)  # a part that cannot be saved should not cost a training run
     with joined(device) as cluster:
         progress = progress and cluster.leads
         say = _say if progress else lambda text: None
@@ -57,19 +57,19 @@ def fit(
         library = data.scan(folder, labels=labels, progress=progress)
         train, validation = reading.examples(
             library,
-            engine.frontend,
+            pipeline.frontend,
             recipe,
             without=saved.previews if saved else None,
             cluster=cluster,
             progress=progress,
             say=say,
         )
-        if not engine.trained:
-            _normalize(engine, train)
-        trainer = Trainer(engine, train, validation or train, recipe, seed=seed, cluster=cluster)
-        about = _about(engine, library, trainer, command)
-        run = _Run(engine, trainer, about, saved if cluster.leads else None)
-        verb = f"Fine-tuning {engine.name}" if engine.trained else "Training"
+        if not pipeline.trained:
+            _normalize(pipeline, train)
+        trainer = Trainer(pipeline, train, validation or train, recipe, seed=seed, cluster=cluster)
+        about = _about(pipeline, credits.read(library.folder, say), trainer, command)
+        run = _Run(pipeline, trainer, about, saved if cluster.leads else None)
+        verb = f"Fine-tuning {pipeline.name}" if pipeline.trained else "Training"
         say(f"{verb} on {reading.listed(train.entries)}, on {cluster.device}.")
         run.go(progress, say)
     return run.output
@@ -79,7 +79,7 @@ def fit(
 class _Run:
     """Epochs, checkpoints and the models saved on the way."""
 
-    engine: Engine
+    pipeline: Engine
     trainer: Trainer
     about: dict[str, Any]
     output: Output | None
@@ -101,11 +101,11 @@ class _Run:
                     advice = " Run it again to resume." * isinstance(stop, KeyboardInterrupt)
                     say(f"The best model so far is in {self.output.folder}.{advice}")
                 elif trainer.history:
-                    self._best(self.engine)
+                    self._best(self.pipeline)
                 raise
-            self._best(self.engine)
+            self._best(self.pipeline)
             if self.output:
-                self.output.publish(self.engine)
+                self.output.publish(self.pipeline)
         best = min(trainer.history, key=lambda epoch: epoch["validation"])
         early = ", when validation had stopped improving" * (trainer.recipe.epochs > self._done)
         say(f"Stopped after {self._done} epochs{early}. Kept epoch {best['epoch']}.")
@@ -131,26 +131,26 @@ class _Run:
 
     def _twin(self) -> Engine:
         """A pipeline to save from, which shares only the parts that training leaves alone."""
-        engine = self.engine
-        model, sampler = copy.deepcopy(engine.model), copy.deepcopy(engine.sampler)
-        return Engine(engine.frontend, model, engine.inverter, sampler)
+        pipeline = self.pipeline
+        model, sampler = copy.deepcopy(pipeline.model), copy.deepcopy(pipeline.sampler)
+        return Engine(pipeline.frontend, model, pipeline.inverter, sampler)
 
-    def _best(self, engine: Engine) -> Engine:
-        """Make ``engine`` the best model so far."""
+    def _best(self, pipeline: Engine) -> Engine:
+        """Make ``pipeline`` the best model so far."""
         trainer = self.trainer
         latents = trainer.latents()
-        engine.model.load_state_dict(trainer.best.state_dict())
-        engine.name, engine.about, engine.history = saving.UNTITLED, self.about, [*trainer.history]
-        engine.recipe = replace(trainer.recipe, epochs=max(trainer.recipe.epochs, self._done))
-        engine.adopt(latents)
-        return engine
+        pipeline.model.load_state_dict(trainer.best.state_dict())
+        pipeline.name, pipeline.about, pipeline.history = UNTITLED, self.about, [*trainer.history]
+        pipeline.recipe = replace(trainer.recipe, epochs=max(trainer.recipe.epochs, self._done))
+        pipeline.adopt(latents)
+        return pipeline
 
     def _identity(self) -> str:
         """A hash of all that decides the course of a run, apart from how long it is."""
-        engine, trainer = self.engine, self.trainer
+        pipeline, trainer = self.pipeline, self.trainer
         settings: list[Any] = [
-            [[type(part).__name__, part.arguments] for part in (engine.frontend, engine.model)],
-            engine.fingerprint if engine.trained else None,
+            [[type(part).__name__, part.arguments] for part in (pipeline.frontend, pipeline.model)],
+            pipeline.fingerprint if pipeline.trained else None,
             asdict(replace(trainer.recipe, epochs=1)),
             trainer.seed,
         ]
@@ -159,18 +159,18 @@ class _Run:
         return hashlib.sha256(json.dumps(settings, default=repr).encode()).hexdigest()
 
 
-def _normalize(engine: Engine, train: Examples) -> None:
-    count = min(len(train), max(NORMALISATION_VALUES // math.prod(engine.frontend.shape), 1))
+def _normalize(pipeline: Engine, train: Examples) -> None:
+    count = min(len(train), max(NORMALISATION_VALUES // math.prod(pipeline.frontend.shape), 1))
     rows = torch.linspace(0, len(train) - 1, count).round().long()
-    engine.frontend.fit(train.originals(rows).to(engine.device))
+    pipeline.frontend.fit(train.originals(rows).to(pipeline.device))
 
 
 def _about(
-    engine: Engine, library: data.Library, trainer: Trainer, command: str | None
+    pipeline: Engine, credited: tuple[str | None, str], trainer: Trainer, command: str | None
 ) -> dict[str, Any]:
-    title, notices = credits.read(library.folder)
+    title, notices = credited
     run = config.Run(
-        base=f"{engine.name} ({engine.fingerprint})" if engine.trained else None,
+        base=f"{pipeline.name} ({pipeline.fingerprint})" if pipeline.trained else None,
         command=command,
         seed=trainer.seed,
         data=title,
@@ -179,7 +179,7 @@ def _about(
         validation_sounds=0 if trainer.validation is trainer.train else len(trainer.validation),
         credits=notices,
     )
-    return {**engine.about, "runs": [*engine.about.get("runs", []), run.model_dump()]}
+    return {**pipeline.about, "runs": [*pipeline.about.get("runs", []), run.model_dump()]}
 
 
 def _say(text: str) -> None:

@@ -36,7 +36,7 @@ class Trainer:
 
     def __init__(
         self,
-        engine: Engine,
+        pipeline: Engine,
         train: Examples,
         validation: Examples,
         recipe: Recipe,
@@ -46,11 +46,11 @@ class Trainer:
     ) -> None:
         self.train, self.validation, self.recipe = train, validation, recipe
         self.seed, self.cluster, self.device = seed, cluster, cluster.device
-        self.frontend = copy.deepcopy(engine.frontend).to(self.device)
-        self.model = copy.deepcopy(engine.model).to(self.device).train()
+        self.frontend = copy.deepcopy(pipeline.frontend).to(self.device)
+        self.model = copy.deepcopy(pipeline.model).to(self.device).train()
         self.average = copy.deepcopy(self.model).eval()
         self.best = copy.deepcopy(self.average)
-        self.stock = Stock(engine, self.device) if engine.trained else None
+        self.stock = Stock(pipeline, self.device) if pipeline.trained else None
         self.history: list[dict[str, float]] = []
         self.optimizer = torch.optim.AdamW(
             self.model.parameters(), weight_decay=recipe.weight_decay, fused=True

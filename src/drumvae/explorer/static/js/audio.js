@@ -4,7 +4,7 @@ import { request } from "./api.js";
 
 const HEADROOM = 0.55; // for a kick, a snare and a cymbal on one step
 const CHOKE_S = 0.005;
-const MOST_BUFFERS = 128;
+const MAX_BUFFERS = 128;
 
 // At the models' usual rate, decoding needs no resampling.
 export const context = new AudioContext({ latencyHint: "interactive", sampleRate: 44100 });
@@ -22,7 +22,7 @@ const ringing = new Map();
 async function decode(response) {
   const card = JSON.parse(response.headers.get("x-card"));
   buffers.set(card.id, await context.decodeAudioData(await response.arrayBuffer()));
-  if (buffers.size > MOST_BUFFERS) buffers.delete(buffers.keys().next().value);
+  if (buffers.size > MAX_BUFFERS) buffers.delete(buffers.keys().next().value);
   return { card, buffer: buffers.get(card.id) };
 }
 

@@ -29,7 +29,7 @@ async function start() {
   $("model").textContent = model.name;
   colourIslands(model.islands);
   startMap(model);
-  acceptFiles(model.most_upload_mb);
+  acceptFiles(model.max_upload_mb);
   if (model.folder !== null) followFolder(model.folder);
   document.body.dataset.ready = "";
 

@@ -3,8 +3,8 @@
 import { clamp } from "./dom.js";
 
 const MARGIN_PX = 34;
-const MOST_ZOOM = 16;
-const MOST_STRETCH = 1.4; // one way more than the other, to fill a wide or a tall window
+const MAX_ZOOM = 16;
+const MAX_STRETCH = 1.4; // one way more than the other, to fill a wide or a tall window
 
 export class Viewport {
   zoom = 1;
@@ -19,7 +19,7 @@ export class Viewport {
   resize(width, height) {
     this.middle = [width / 2, height / 2];
     const full = this.middle.map((half, n) => (half - MARGIN_PX) / this.reach[n]);
-    this.fit = full.map((scale) => Math.min(scale, MOST_STRETCH * Math.min(...full)));
+    this.fit = full.map((scale) => Math.min(scale, MAX_STRETCH * Math.min(...full)));
     this.move(1);
   }
 
@@ -36,7 +36,7 @@ export class Viewport {
   /** Zoom by `factor`, and bring what was at the screen point `from` to `to`. */
   move(factor, from = this.middle, to = from) {
     const held = this.toMap(from);
-    this.zoom = clamp(this.zoom * factor, 1, MOST_ZOOM);
+    this.zoom = clamp(this.zoom * factor, 1, MAX_ZOOM);
     this.scale = this.fit.map((scale) => scale * this.zoom);
     const now = this.toMap(to);
     this.centre = this.centre.map((value, n) => {
