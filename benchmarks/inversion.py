@@ -37,16 +37,18 @@ def compare(frontend, features):
             ready[name] = inverters.create(name)
         except DrumVAEError as error:
             results[name] = str(error)
-    for name, inverter in ready.items():
+    times, audio = ({name: [] for name in ready} for _ in range(2))
+    for inverter in ready.values():
         inverter.bind(frontend)
         inverter.to(features.device).invert(features[:1], [0])
-        times, audio = [], []
-        for seed, one in enumerate(features.split(1)):
+    for seed, one in enumerate(features.split(1)):
+        for name, inverter in ready.items():  # they take turns, so drift hits them all
             start = time.perf_counter()
-            audio.append(inverter.invert(one, [seed]).cpu())
-            times.append(time.perf_counter() - start)
-        errors = mel_errors(frontend, torch.cat(audio).to(features.device), features)
-        results[name] = (statistics.median(times), *errors)
+            audio[name].append(inverter.invert(one, [seed]).cpu())
+            times[name].append(time.perf_counter() - start)
+    for name in ready:
+        errors = mel_errors(frontend, torch.cat(audio[name]).to(features.device), features)
+        results[name] = (statistics.median(times[name]), *errors)
     return results
 
 

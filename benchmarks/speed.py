@@ -22,10 +22,11 @@ import timing
 import torch
 from threadpoolctl import threadpool_limits
 
-from drumvae import DrumVAE, Sound, data, evaluation, frontends, measures, shaping
+from drumvae import DrumVAE, Sound, data, evaluation, frontends, inverters, measures, shaping
 
 PACKAGES = ("drumvae", "torch", "numpy", "librosa", "nnAudio")
 DIFFUSION_STEPS = 50
+A_SAMPLE = "a studio sample"
 
 
 @dataclass
@@ -47,7 +48,10 @@ class Suite:
         self.hits = [
             self.studio.sample(c, seed=2027 + i) for i in rounds for c in self.studio.classes
         ]
-        self.rows, self.missing, self.seconds = [], [], {}
+        self.rows, self.missing = [], []
+        self.mels = self.thesis.analyze(self.hits[: self.size(10, 1)]).to(self.device)
+        self.librosa = inverters.create("librosa")
+        self.librosa.bind(self.thesis.frontend)
 
     def size(self, full, toy):
         return toy if self.toy else full
@@ -57,41 +61,44 @@ class Suite:
         step = len(self.studio.classes)
         return self.hits[run * step % len(self.hits) :][: self.size(step, 2)]
 
-    def time(self, task, call, *, per=1, faster_than=None, slower_than=None, quality="", least=3):
-        cost = timing.of_call(call, self.device, self.size(1.5, 0), least=self.size(least, 1))
-        self.add(task, cost.seconds / per, cost.megabytes, faster_than, slower_than, quality)
+    def time(self, task, call, *, per=1, beside=None, quality="", least=3):
+        """Time ``call(run)``, which does ``per`` things, in turns with the peer that is ``beside``.
 
-    def add(self, task, seconds, megabytes=None, faster_than=None, slower_than=None, quality=""):
-        self.seconds[task] = seconds
-        ratios = [
-            f"{self.seconds[peer] / seconds:.{0 if self.seconds[peer] > 20 * seconds else 1}f}x "
-            f"faster than {peer.partition(',')[0]}"
-            for peer in faster_than or ()
-            if peer in self.seconds
-        ]
-        if slower_than:
-            ratios.append(f"{seconds / self.seconds[slower_than]:.2f}x {slower_than}")
-        self.rows.append(Row(task, seconds, megabytes, "; ".join(ratios), quality))
+        A peer is its name, its call, and how many things that does.
+        """
+        calls, counts = ([call, beside[1]], [per, beside[2]]) if beside else ([call], [per])
+        megabytes = timing.added_megabytes(lambda: call(0), self.device)
+        for peer in calls[1:]:
+            peer(0)
+        times = timing.of_calls(calls, self.device, self.size(1.5, 0), least=self.size(least, 1))
+        seconds = np.array(times) / np.array(counts)[:, None]
+        against = ratio(np.median(seconds[0] / seconds[1]), beside[0]) if beside else ""
+        self.rows.append(Row(task, np.median(seconds[0]), megabytes, against, quality))
+
+    def one_of_each_class(self, run):
+        return [self.studio.sample(label, seed=run) for label in self.studio.classes]
 
     def frontends(self):
         audio = torch.stack([self.thesis.frontend.window_of(hit.audio) for hit in self.hits])
         audio = audio.to(self.device)
         ours, theirs = (frontends.create(n).to(self.device) for n in ("log-mel", "log-mel-nnaudio"))
         gap_db = (ours(audio[:8]) - theirs(audio[:8])).abs().max().item() * 10 / np.log(10)
-        self.time("nnAudio, log-mel", lambda run: theirs(audio[run % len(audio), None]))
-        peer = {"faster_than": ["nnAudio, log-mel"], "quality": f"within {gap_db:.2f} dB of it"}
+        peer = {
+            "beside": ("nnAudio", lambda run: theirs(audio[run % len(audio), None]), 1),
+            "quality": f"within {gap_db:.2f} dB of it",
+        }
         self.time("`log-mel`", lambda run: ours(audio[run % len(audio), None]), **peer)
         self.time(f"`log-mel`, each of {len(audio)}", lambda _: ours(audio), per=len(audio), **peer)
 
     def inverters(self):
-        features = self.thesis.analyze(self.hits[: self.size(10, 1)]).to(self.device)
+        results = inversion.compare(self.thesis.frontend, self.mels)
+        self.missing += [name for name, result in results.items() if isinstance(result, str)]
         titles = {"librosa": "L", "torchaudio": "torchaudio", "griffin-lim": "`griffin-lim`"}
-        for name, result in inversion.compare(self.thesis.frontend, features).items():
-            if isinstance(result, str):
-                self.missing.append(name)
-            else:
-                peers = ["L", "torchaudio"] if name == "griffin-lim" else []
-                self.add(titles[name], result[0], None, peers, quality=f"mel error {result[1]:.3f}")
+        timed = {titles[name]: results[name] for name in titles if name not in self.missing}
+        for title, (seconds, error, _) in timed.items():
+            self.rows.append(Row(title, seconds, quality=f"mel error {error:.3f}"))
+        peers = [*timed.items()][:-1]
+        self.rows[-1].ratio = "; ".join(ratio(seconds / peer[0], name) for name, peer in peers)
 
     def diffusion(self):
         try:
@@ -110,37 +117,42 @@ class Suite:
             attention_features=64,
         ).to(self.device)
         noise = torch.randn(1, 2, self.size(32_768, 1024), device=self.device)
-        model.sample(noise, num_steps=1)
-        cost = timing.of_call(
+        self.time(
+            "tiny-audio-diffusion",
             lambda run: model.sample(noise, num_steps=self.size(DIFFUSION_STEPS, 1) if run else 1),
-            self.device,
-            0,
+            beside=(A_SAMPLE, self.one_of_each_class, len(self.studio.classes)),
+            quality="random weights",
             least=1,
         )
-        self.add("tiny-audio-diffusion", *cost, quality="random weights")
 
     def sampling(self):
-        count = self.size(500, 8)
-        for vae, peers in ((self.studio, ["L", "tiny-audio-diffusion"]), (self.thesis, ["L"])):
+        count, mels = self.size(500, 8), self.mels
+        librosa = ("L", lambda run: self.librosa.invert(mels[run % len(mels), None], [run]), 1)
+        for vae in (self.studio, self.thesis):
             self.time(
                 f"`sample`, {vae.name}",
-                lambda run, vae=vae: [vae.sample(label, seed=run) for label in vae.classes],
-                per=len(vae.classes),
-                faster_than=peers,
+                lambda run, vae=vae: [
+                    vae.sample(label, seed=10 * run + again)
+                    for again in range(self.size(10, 1))
+                    for label in vae.classes
+                ],
+                per=self.size(10, 1) * len(vae.classes),
+                beside=librosa,
                 quality=faults(vae.sample(n=self.size(100, 4), seed=0)),
+                least=10,
             )
-        self.seconds["a sample"] = self.seconds["`sample`, studio"]
         self.time(
             f"`sample`, studio, each of {count}",
             lambda run: self.studio.sample(n=count, seed=run),
             per=count,
-            faster_than=["L"],
+            beside=librosa,
             quality=faults(self.studio.sample(n=count, seed=1)),
+            least=10,
         )
 
     def verbs(self):
         vae, hits = self.studio, self.hits
-        against = {"slower_than": "a sample"}
+        against = {"beside": (A_SAMPLE, self.one_of_each_class, len(vae.classes))}
         pairs = list(zip(self.each(0), self.each(1)[::-1], strict=True))
 
         def over_classes(task, verb, made=1, **options):
@@ -218,19 +230,28 @@ class Suite:
     def commands(self):
         tool = ["-m", "drumvae"]
         base = "`import torch`"
+        first, last = (
+            self.studio.sample(label, seed=0).save(self.folder / f"{label}.wav")
+            for label in ("snare", "clap")
+        )
         commands = {
             base: ["-c", "import torch"],
             "`drumvae --help`": [*tool, "--help"],
             "`drumvae list`": [*tool, "list"],
-            "`drumvae sample snare`": [*tool, "sample", "snare", "-o", "one"],
+            "`drumvae sample snare`": [*tool, "sample", "snare", "-o", "out"],
+            "`drumvae vary -n 8`": [*tool, "vary", first, "-n", 8, "-o", "out"],
+            "`drumvae morph`": [*tool, "morph", first, last, "-o", "out"],
+            "`drumvae kit`": [*tool, "kit", "kits"],
         }
-        for task, cost in timing.of_processes(commands, self.folder, self.size(15, 1)).items():
-            self.add(task, *cost, slower_than=None if task == base else base)
+        costs = timing.of_processes(commands, self.folder, self.size(15, 1))
+        for task, cost in costs.items():
+            against = f"{cost.seconds / costs[base].seconds:.2f}x {base}" * (task != base)
+            self.rows.append(Row(task, *cost, against))
         counts = self.size((1000, 10_000), (10,))
         commands = {f"`drumvae sample -n {n}`": [*tool, "sample", "-n", n] for n in counts}
         with TemporaryDirectory(dir=self.folder) as folder:
             for task, cost in timing.of_processes(commands, folder, 1).items():
-                self.add(task, *cost)
+                self.rows.append(Row(task, *cost))
 
     def explorer(self):
         if not shutil.which("chromium"):
@@ -239,9 +260,18 @@ class Suite:
         import explorer_click
 
         result = explorer_click.measure(clicks=self.size(60, 3))
-        self.add("explorer, ready", result["ready_s"])
-        self.add("explorer, click to sound", result["click_to_sound_ms"]["median"] / 1e3)
-        self.add("explorer, a frame of 10,000 points", result["frame_ms"]["median"] / 1e3)
+        self.rows += [
+            Row("explorer, ready", result["ready_s"]),
+            Row("explorer, click to sound", result["click_to_sound_ms"]["median"] / 1e3),
+            Row("explorer, a frame of 10,000 points", result["frame_ms"]["median"] / 1e3),
+        ]
+
+
+def ratio(share, peer):
+    """How a time that is ``share`` of a peer's compares with it."""
+    if peer == A_SAMPLE:
+        return f"{share:,.{0 if share > 20 else 2}f}x {peer}"
+    return f"{1 / share:.{0 if 20 * share < 1 else 1}f}x faster than {peer}"
 
 
 def faults(sounds):
@@ -292,7 +322,7 @@ STAGES = (
 @click.option("--device", type=click.Choice(["cpu", "cuda", "mps"]), default="cpu")
 @click.option("--threads", default=1, show_default=True, help="For us and the peers alike.")
 @click.option("--toy", is_flag=True, help="Only check that it runs. The figures mean nothing.")
-@click.option("--skip", multiple=True, type=click.Choice(sorted({*STAGES} - {"sampling"})))
+@click.option("--skip", multiple=True, type=click.Choice(STAGES))
 @click.option("-o", "--output", type=click.Path(path_type=Path), default="build")
 def main(device, threads, toy, skip, output):
     torch.set_num_threads(threads)

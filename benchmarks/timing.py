@@ -25,23 +25,21 @@ def synchronize(device):
         getattr(torch, device.type).synchronize()
 
 
-def of_call(call, device, budget_s, *, least=3):
-    """The median time of ``call(run)`` over ``budget_s``, after a warm-up that measures memory.
-
-    Memory is the most that the call added: on the device if it is CUDA, else to the process.
-    """
-    megabytes = _added_megabytes(lambda: call(0), device)
-    times = []
-    while len(times) < least or sum(times) < budget_s:
-        synchronize(device)
-        start = time.perf_counter()
-        call(len(times) + 1)
-        synchronize(device)
-        times.append(time.perf_counter() - start)
-    return Cost(statistics.median(times), megabytes)
+def of_calls(calls, device, budget_s, *, least=3):
+    """The times of each ``call(run)``. They take turns, so drift hits them all."""
+    times = [[] for _ in calls]
+    while len(times[0]) < least or sum(times[0]) < budget_s:
+        for call, own in zip(calls, times, strict=True):
+            synchronize(device)
+            start = time.perf_counter()
+            call(len(own) + 1)
+            synchronize(device)
+            own.append(time.perf_counter() - start)
+    return times
 
 
-def _added_megabytes(call, device):
+def added_megabytes(call, device):
+    """The most memory that a call adds: on the device if it is CUDA, else to the process."""
     if device.type == "cuda":
         torch.cuda.reset_peak_memory_stats()
         before = torch.cuda.memory_allocated()

@@ -3,12 +3,23 @@
 import base64
 import hashlib
 import json
+import os
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TOKEN = "a-test-token"
 COMMIT = "c" * 40
+
+
+def environment(home):
+    """For a client's process: none of the user's own settings, token, cache or proxy."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.upper().startswith(("HF_", "HUGGING")) and not name.upper().endswith("_PROXY")
+    }
+    return kept | {"HF_HOME": str(home), "HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
 class Hub(ThreadingHTTPServer):

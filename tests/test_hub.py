@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hub_server import COMMIT, TOKEN, Hub
+from hub_server import COMMIT, TOKEN, Hub, environment
 
 MODEL = Path(__file__).parent / "format-1"
 
@@ -66,13 +66,7 @@ def visit(work):
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
     work = tmp_path_factory.mktemp("hub")
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.upper().startswith(("HF_", "HUGGING")) and not name.upper().endswith("_PROXY")
-    }
-    env |= {"HF_HOME": str(work), "HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-    subprocess.run([sys.executable, __file__], cwd=work, env=env, check=True)
+    subprocess.run([sys.executable, __file__], cwd=work, env=environment(work), check=True)
     return json.loads((work / "seen.json").read_text())
 
 
