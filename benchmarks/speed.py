@@ -132,7 +132,7 @@ class Suite:
             self.time(
                 f"`sample`, {vae.name}",
                 lambda run, vae=vae: [
-                    vae.sample(label, seed=10 * run + again)
+                    vae.sample(label, seed=10 * run + again).duration_s
                     for again in range(self.size(10, 1))
                     for label in vae.classes
                 ],

@@ -7,6 +7,7 @@ Blocks start at one sound and double, so that at most half of the work is wasted
 
 from collections.abc import Callable, Iterator
 
+import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
@@ -20,11 +21,15 @@ def split(numbers: range, most: int) -> Iterator[range]:
         start = stop
 
 
-def whole(step: Callable[[Tensor], Tensor], rows: Tensor, run: range, most: int) -> Tensor:
-    """``step`` of the ``rows`` [sounds, values] of one run, each at its place in the block."""
-    block = _around(run.start, most)
-    before, after = run.start - block.start, block.stop - run.stop
-    return step(pad(rows, (0, 0, before, after)))[before : before + len(run)]
+def apply(step: Callable[[Tensor], Tensor], rows: Tensor, first: int, most: int) -> Tensor:
+    """``step`` of ``rows`` [sounds, values], which are those of the sounds from ``first`` on."""
+    results = []
+    for run in split(range(first, first + len(rows)), most):
+        block = _around(run.start, most)
+        own = rows[run.start - first : run.stop - first]
+        before, after = run.start - block.start, block.stop - run.stop
+        results.append(step(pad(own, (0, 0, before, after)))[before : before + len(run)])
+    return torch.cat(results)
 
 
 def _around(number: int, most: int) -> range:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from difflib import get_close_matches
+from functools import lru_cache
 
 from drumvae.errors import ArgumentError
 
@@ -26,6 +27,7 @@ ALIASES = {
 _CLASS_OF = {alias: name for name, aliases in ALIASES.items() for alias in aliases}
 
 
+@lru_cache(1024)
 def key(name: str) -> str:
     """Reduce a name to what its spellings share: ``"Hi-Hats"`` and ``"hihat"`` are equal."""
     letters = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name

@@ -32,8 +32,10 @@ class Request:
         tags: str | Iterable[str],
         temperature: float,
         *,
+        seed: int,
         by_class: bool,
     ) -> None:
+        self.seed, self._first_turn = seed, seeds.derive(seed, 0, seeds.TURN) / 2**32
         self.temperature = number("temperature", temperature, 0, MAX_TEMPERATURE)
         self.tags = tidy_tags(tags)
         self.shares: list[tuple[Sequence[str], float]] = []
@@ -45,14 +47,17 @@ class Request:
         elif by_class and (tagged := latents.classes_with(self.tags)):
             self.shares = [(tagged, 1.0)]
 
-    def condition(self, seed: int, index: int) -> Condition:
-        """The condition for sound number ``index`` of those that one seed gives."""
-        rng = np.random.default_rng(seeds.derive(seed, index, seeds.CLASS))
+    def condition(self, index: int) -> Condition:
+        """The condition for sound number ``index`` of those that the seed gives."""
+        counts = [len(names) for names, _ in self.shares]
+        picks = [0] * len(counts)
+        if any(count > 1 for count in counts):
+            rng = np.random.default_rng(seeds.derive(self.seed, index, seeds.CLASS))
+            picks = [int(rng.integers(count)) for count in counts]
         blend: dict[str, float] = {}
-        for names, share in self.shares:
-            name = names[int(rng.integers(len(names)))]
-            blend[name] = blend.get(name, 0.0) + share
-        turn = (seeds.derive(seed, 0, seeds.TURN) / 2**32 + index * GOLDEN_RATIO) % 1
+        for (names, share), pick in zip(self.shares, picks, strict=True):
+            blend[names[pick]] = blend.get(names[pick], 0.0) + share
+        turn = (self._first_turn + index * GOLDEN_RATIO) % 1
         return Condition(blend, self.tags, temperature=self.temperature, turn=turn)
 
 

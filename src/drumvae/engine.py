@@ -208,14 +208,8 @@ class Engine:
         They stay on the device. ``first`` is the first sound's number among those of its seed.
         """
         self._require_trained()
-        runs = list(blocks.split(range(first, first + len(latents)), self.block))
         with torch.no_grad(), threads.single():
-            return torch.cat(
-                [
-                    blocks.whole(self.model.decode, rows.to(self.device), run, self.block)
-                    for run, rows in zip(runs, latents.split([*map(len, runs)]), strict=True)
-                ]
-            )
+            return blocks.apply(self.model.decode, latents.to(self.device), first, self.block)
 
     def decode(self, latents: Any, *, seed: int | None = None) -> Any:
         """A `Sound` from a latent [latent_size], or `Sounds` from several."""

@@ -144,5 +144,5 @@ def _remove_mean(audio: np.ndarray, envelope: np.ndarray) -> None:
     knots[1:-1] = envelope[: steps - 1] / envelope[0] * np.minimum(np.arange(1, steps), 4)
     knots *= audio.sum() / (knots.sum() * width)
     ramp = np.arange(width, dtype=np.float32) / width
-    swell = np.stack([knots[:-1], knots[1:]], axis=1) @ np.stack([1 - ramp, ramp])
+    swell = np.array([knots[:-1], knots[1:]]).T @ np.array([1 - ramp, ramp])
     audio[: swell.size] -= swell.ravel()

@@ -9,17 +9,23 @@ from contextlib import contextmanager
 from functools import cache
 
 import torch
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 
 @contextmanager
 def single() -> Iterator[None]:
     """Keep torch to the calling thread. Unlike ``set_num_threads``, this affects no other."""
     torch.get_num_threads()  # or a new thread's first use of torch would lift the limit again
-    with _openmp().limit(limits=1):
+    counts = [(library, library.get_num_threads()) for library in _openmp()]
+    try:
+        for library, _ in counts:
+            library.set_num_threads(1)
         yield
+    finally:
+        for library, count in counts:
+            library.set_num_threads(count)
 
 
 @cache
-def _openmp() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="openmp")
+def _openmp() -> list[LibController]:
+    return ThreadpoolController().select(user_api="openmp").lib_controllers

@@ -44,15 +44,15 @@ def sample(
     width, seed = number("width", width, 0, 1), seeds.choose(seed)
     drawer = pipeline.sampler if sampler is None else pipeline.fitted_sampler(sampler)
     request = Request(
-        pipeline.latents, label, tags, temperature, by_class="classes" in drawer.supports
+        pipeline.latents, label, tags, temperature, seed=seed, by_class="classes" in drawer.supports
     )
     _keep_tunable(request, controls)
     if isinstance(label, Mapping):
         # A file gives the blend back sorted, and the order decides who gets which random numbers.
         request.shares.sort()
         label = {name: float(weight) for name, weight in label.items()}
-    maker = _Maker(pipeline, drawer, request, controls, seed)
-    drawer.check(maker.condition(indices[0]))
+    maker = _Maker(pipeline, drawer, request, controls)
+    drawer.check(request.condition(indices[0]))
 
     settings = {"label": label, "tags": request.tags, "temperature": request.temperature}
     settings |= {"width": width, **controls.settings}
@@ -73,17 +73,14 @@ def sample(
 
 class _Maker:
     def __init__(
-        self, pipeline: Engine, drawer: Sampler, request: Request, controls: Controls, seed: int
+        self, pipeline: Engine, drawer: Sampler, request: Request, controls: Controls
     ) -> None:
         self.pipeline, self.drawer, self.request = pipeline, drawer, request
-        self.controls, self.seed, self.rate = controls, seed, pipeline.sample_rate
-
-    def condition(self, index: int) -> Condition:
-        return self.request.condition(self.seed, index)
+        self.controls, self.seed, self.rate = controls, request.seed, pipeline.sample_rate
 
     def run(self, indices: range) -> Iterator[tuple[int, Condition, np.ndarray]]:
         for run in blocks.split(indices, self.pipeline.block):
-            block = {index: self.condition(index) for index in run}
+            block = {index: self.request.condition(index) for index in run}
             for (index, condition), audio in zip(block.items(), self._drawn(block), strict=True):
                 if self.controls.settings:
                     audio = self._controlled(audio, index, condition)

@@ -19,6 +19,7 @@ SLOWEST_DECAY = 12 * math.log(10) / 10  # in log power per second: 12 dB
 COMPRESSION = 0.1
 # What each term of the distance weighs, beside the error of the levels.
 FAINT, TEXTURE, PITCH, PEAKS, ROUGHNESS, BURSTS = 0.02, 0.5, 4.0, 1.0, 3.0, 1.0
+_SECONDS = grid.SECONDS.tolist()
 _ATTACK_CELLS, _BODY_CELLS = slice(28), slice(16, None)  # up to 110 ms; from 35 ms
 
 # Standard deviations of the random changes, in log power.
@@ -60,8 +61,8 @@ class Layers(NamedTuple):
 def decay_rates(levels: Tensor, last: int) -> Tensor:
     """How fast log powers [..., cells] fall, per second, on their way to the cell ``last``."""
     first = last - 8
-    before, after = (levels[..., cell - 1 : cell + 1].mean(-1) for cell in (first, last))
-    rates = (before - after) / float(grid.SECONDS[last] - grid.SECONDS[first])
+    pairs = levels[..., first - 1 : first + 1] - levels[..., last - 1 : last + 1]
+    rates = pairs.sum(-1) / (2 * (_SECONDS[last] - _SECONDS[first]))
     return rates.clamp(min=SLOWEST_DECAY)
 
 

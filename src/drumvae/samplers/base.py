@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import add
 from typing import ClassVar
 
 import numpy as np
@@ -82,7 +84,7 @@ class Sampler(Part):
         blend: list[tuple[str | None, float]] = [*condition.classes.items()] or [(None, 1.0)]
         return torch.stack(
             [
-                torch.stack([share * self.draw(label, condition, rng) for label, share in blend])
+                reduce(add, (share * self.draw(label, condition, rng) for label, share in blend))
                 for rng in map(np.random.default_rng, seeds)
             ]
-        ).sum(1)
+        )

@@ -58,8 +58,9 @@ class Mixture(Sampler):
 
     def draw(self, label: str | None, condition: Condition, rng: np.random.Generator) -> Tensor:
         pool = self._pool(label, condition.tags)
-        turn = rng.random() if condition.turn is None or condition.targets else condition.turn
-        ends = np.cumsum(pool.weights * pool.closeness(condition.targets))
+        targets = condition.targets
+        turn = rng.random() if condition.turn is None or targets else condition.turn
+        ends = np.cumsum(pool.weights * pool.closeness(targets) if targets else pool.weights)
         local = pool.around(int(ends.searchsorted(turn * ends[-1])), self.neighbours)
         centre = local.mean(0)
         # A step of fixed length: a Gaussian one in few dimensions is often so short that it copies.
