@@ -13,7 +13,7 @@ import soundfile
 from click.testing import CliRunner
 from matplotlib import pyplot
 
-from drumvae import frontends, inverters, models, samplers
+from drumvae import data, frontends, inverters, models, samplers
 from drumvae.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -65,6 +65,18 @@ def test_page(page, home):
 def test_example(script, home):
     run(script, *SCRIPTS[script.name])
     assert any((home / "out").iterdir())
+
+
+def test_the_example_labels_file(tmp_path):
+    [table] = re.findall(
+        r"```text\n(.*?)```", (ROOT / "docs/libraries.md").read_text("utf-8"), re.S
+    )
+    (tmp_path / "labels.csv").write_text(table)
+    (tmp_path / "odd").mkdir()
+    for name, audio in (("001", drums.kick()), ("002", drums.hihat())):
+        soundfile.write(tmp_path / "odd" / f"{name}.wav", audio, drums.RATE)
+    found = [(entry.label, entry.tags) for entry in data.scan(tmp_path).usable]
+    assert found == [("kick", ("acoustic",)), ("hihat", ("electronic", "open"))]
 
 
 def test_the_example_plugin_installs_and_works_by_name(tmp_path):

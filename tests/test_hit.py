@@ -9,6 +9,8 @@ from sklearn.isotonic import isotonic_regression
 
 from drumvae import DrumVAE, Sound, dsp
 from drumvae.evaluation.defects import faults
+from drumvae.frontends.bands import Pooling
+from drumvae.frontends.grid import SECONDS
 
 RATE = drums.RATE
 
@@ -94,6 +96,13 @@ def test_a_wobbling_pitch_is_steadied(vae):
     ours = rebuilt(vae, np.sin(phase) * np.exp(-6 * seconds))
     rises = np.flatnonzero((ours[:-1] < 0) & (ours[1:] >= 0))[10:40]
     assert np.ptp(RATE / np.diff(rises)) < 6  # the input's is 12
+
+
+@pytest.mark.parametrize("rate", [700, 11_025])
+def test_pooling_gives_the_mean_around_each_cell(rate):
+    seconds = np.arange(2 * rate) / rate
+    pooled = Pooling(len(seconds), 1 / rate)(np.exp(-3 * seconds).astype(np.float32))
+    assert pooled[20:-1] == pytest.approx(np.exp(-3 * SECONDS[20:-1].numpy()), rel=0.03)
 
 
 def test_falling_is_isotonic_regression():

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from drums import RATE
 from scipy import signal
 
-from drumvae import DrumVAE, Sound, files
+from drumvae import DrumVAE, Sound, files, shaping
 from drumvae.cli import main
 from drumvae.errors import ArgumentError, OutputError
 from drumvae.kits import Kit, balance, fitting
@@ -265,3 +265,10 @@ def test_a_failed_save_leaves_no_half_kit(tmp_path, monkeypatch):
 def test_what_cannot_be_made_says_so(vae, make, message):
     with pytest.raises(ArgumentError, match=message):
         make(vae)
+
+
+def test_a_tilt_of_6_db_an_octave_is_a_low_pass_of_one_pole():
+    hat = Sound(drums.hihat(), drums.RATE)
+    pole = np.exp(-2 * np.pi * 2_000 / drums.RATE)
+    expected = shaping.finish(signal.lfilter([1], [1, -pole], hat.audio), drums.RATE)
+    assert np.allclose(fitting.darkened(hat, 6).audio, expected, atol=1e-4)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from drumvae.pipeline import DrumVAE
     from drumvae.sound import Sound, Sounds
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 __all__ = [
     "DrumVAE",
     "DrumVAEError",

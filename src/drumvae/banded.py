@@ -26,5 +26,7 @@ class Banded(nn.Module):
             self.register_buffer(str(index), block[self.rows[-1]].contiguous(), persistent=False)
 
     def forward(self, values: Tensor) -> Tensor:
+        flat = values.reshape(-1, values.shape[-1])
         blocks = zip(self.rows, self._buffers.values(), strict=True)
-        return torch.cat([values[..., rows] @ block for rows, block in blocks], -1)  # type: ignore[operator]
+        products = [torch.mm(flat[:, rows], block) for rows, block in blocks]  # type: ignore[arg-type]
+        return torch.cat(products, 1).view(*values.shape[:-1], -1)

@@ -51,11 +51,11 @@ def frames(audio: Tensor, size: int, hop: int) -> Tensor:
 
 def overlap_add(framed: Tensor, hop: int) -> Tensor:
     """Sum frames [batch, frames, size] that lie ``hop`` apart, where hop divides size."""
-    pieces = framed.unflatten(2, (-1, hop))
-    count, overlap = pieces.shape[1:3]
-    total = pad(pieces[:, :, 0], (0, 0, 0, overlap - 1))
-    for shift in range(1, overlap):
-        total[:, shift : shift + count] += pieces[:, :, shift]
+    pieces = framed.unflatten(2, (-1, hop)).unbind(2)
+    count = framed.shape[1]
+    total = framed.new_zeros(len(framed), count + len(pieces) - 1, hop)
+    for shift, piece in enumerate(pieces):
+        total.narrow(1, shift, count).add_(piece)
     return total.flatten(1)
 
 
@@ -89,8 +89,7 @@ def rfft(signal: np.ndarray, size: int | None = None) -> np.ndarray:
 
 def power(spectrum: Tensor) -> Tensor:
     """The squared magnitude of complex values, without the square root that ``abs`` takes."""
-    squares = torch.view_as_real(spectrum).square()
-    return squares[..., 0] + squares[..., 1]
+    return torch.add(*torch.view_as_real(spectrum).square().unbind(-1))
 
 
 def falling(values: Tensor, weights: Tensor) -> Tensor:

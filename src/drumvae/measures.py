@@ -1,6 +1,7 @@
 """The measurements that define the controls: pitch, decay, brightness and punch.
 
 Each takes mono NumPy audio that starts at its hit, and does not depend on its level.
+The FFTs are asked to scale, since only then does NumPy stay in single precision.
 """
 
 import math
@@ -86,9 +87,10 @@ def strongest_partial(
     if count < 8:
         return math.nan, 0.0
     blocks = body[: count * factor].reshape(count, factor)
-    window = np.hanning(count)
+    window = np.sin(np.arange(count, dtype=np.float32) * (math.pi / (count - 1))) ** 2
     size = 4 << (count - 1).bit_length()
-    power = np.abs(np.fft.rfft(np.einsum("ij->i", blocks) / factor * window, size)) ** 2 + _TINY
+    slow = np.einsum("ij->i", blocks) / factor
+    power = np.abs(np.fft.rfft(slow * window, size, norm="ortho")).astype(float) ** 2 + _TINY
     bin_hz = sample_rate / factor / size
     low, high = (math.ceil(hz / bin_hz) for hz in _PITCH_RANGE_HZ)
     peak = low + int(power[low:high].argmax())
@@ -98,7 +100,7 @@ def strongest_partial(
     hz = (peak + 0.5 * (before - after) / (before - 2 * at + after)) * bin_hz
 
     reach = math.ceil(max(2 * size / count, 0.06 * peak))  # the window's main lobe, or a semitone
-    tone = 2 * power[max(0, peak - reach) : peak + reach + 1].sum() / size
+    tone = 2 * power[max(0, peak - reach) : peak + reach + 1].sum()
     total = np.einsum("ij,ij->i", blocks, blocks) @ window**2 / factor
     if hz * len(body) / sample_rate < cycles:
         return math.nan, 0.0
@@ -111,7 +113,6 @@ def spectrum(audio: np.ndarray, sample_rate: int) -> tuple[np.ndarray, np.ndarra
     padded = np.zeros((len(audio) // hop + 3) * hop, np.float32)
     padded[hop : hop + len(audio)] = audio
     frames = sliding_window_view(padded, 2 * hop)[::hop] * _window(hop)
-    # NumPy only stays in single precision when it is asked to scale.
     power = (np.abs(np.fft.rfft(frames, norm="ortho")) ** 2).sum(axis=0)
     hz = np.fft.rfftfreq(2 * hop, 1 / sample_rate)
     return hz[hz <= _TOP_HZ], np.sqrt(power[hz <= _TOP_HZ] + _TINY)

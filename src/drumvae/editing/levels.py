@@ -48,5 +48,6 @@ def smoothed(values: np.ndarray, width: int) -> np.ndarray:
     count = values.shape[-1]
     low = np.maximum(np.arange(count) - width // 2, 0)
     high = np.minimum(np.arange(count) + width // 2 + 1, count)
-    total = np.cumsum(np.insert(values, 0, 0, axis=-1), axis=-1)
+    total = np.zeros((*values.shape[:-1], count + 1), values.dtype)
+    values.cumsum(-1, out=total[..., 1:])
     return (total[..., high] - total[..., low]) / (high - low)

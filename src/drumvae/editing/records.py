@@ -43,7 +43,9 @@ class Record:
 def digest(sound: Sound) -> str:
     """A short hash of a sound's samples and rate."""
     layout = f"{sound.sample_rate} {sound.audio.shape}".encode()
-    return hashlib.sha256(layout + sound.audio.tobytes()).hexdigest()[:16]
+    hashed = hashlib.sha256(layout)
+    hashed.update(sound.audio.data)
+    return hashed.hexdigest()[:16]
 
 
 @lru_cache(16)  # finding a name reads the installed packages' entry points

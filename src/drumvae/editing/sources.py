@@ -2,9 +2,11 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import PurePath
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from drumvae import classes, shaping
@@ -70,8 +72,7 @@ def decoded_db(pipeline: Engine, latents: Tensor, seconds: Tensor) -> Tensor:
     """
     view = pipeline.frontend.view(pipeline.features(latents))
     power, hz, cells = (values.cpu() for values in view)
-    bands = _blur(HZ.log2(), hz.clamp(min=1).log2(), _BLUR_OCTAVES)
-    times = _blur((seconds + _EARLIEST_S).log2(), (cells + _EARLIEST_S).log2(), _BLUR_OCTAVES)
+    bands, times = _blurs(*(tuple(axis.tolist()) for axis in (hz, cells, seconds)))
     return over_floor_db(times @ (bands @ power).mT)
 
 
@@ -80,5 +81,15 @@ def over_floor_db(power: Tensor) -> Tensor:
     return 10 * (power / (FLOOR * power.amax((-2, -1), keepdim=True) + 1e-30) + 1).log10()
 
 
-def _blur(centres: Tensor, points: Tensor, width: float) -> Tensor:
-    return (-((centres[:, None] - points) / width).square().clamp(max=1e4) / 2).softmax(1)
+@lru_cache(8)
+def _blurs(
+    hz: tuple[float, ...], cells: tuple[float, ...], seconds: tuple[float, ...]
+) -> tuple[Tensor, Tensor]:
+    """The matrices that take a view's bands to `HZ`, and its cells to ``seconds``."""
+    ages = [(torch.tensor(times) + _EARLIEST_S).log2() for times in (seconds, cells)]
+    return _blur(HZ.log2(), torch.tensor(hz).clamp(min=1).log2()), _blur(*ages)
+
+
+def _blur(centres: Tensor, points: Tensor) -> Tensor:
+    away = (centres[:, None] - points) / _BLUR_OCTAVES
+    return (-away.square().clamp(max=1e4) / 2).softmax(1)

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import max_pool2d, pad
+from torch.nn.functional import pad
 
 from drumvae import dsp, measures
 from drumvae.editing.levels import mono, ramps, smoothed
@@ -78,10 +78,8 @@ def _vocoded(audio: Tensor, centres: np.ndarray, hop: int) -> Tensor:
     onward = torch.fft.rfft(frames[:, centres[:-1] + hop] * window)
     slips = (onward * spectra[:, 1:].conj()).sum(0).numpy()
     # Every bin turns with its nearest peak, which keeps a partial in one piece.
-    power = dsp.power(spectra[:, 1:]).sum(0)
-    by_bin = power.T.contiguous().T[None, :, :, None]  # pooling is quick with the channels last
-    near = max_pool2d(by_bin, (5, 1), 1, (2, 0), return_indices=True)[1][0, :, :, 0]
-    peaks = near.gather(1, near).numpy()
+    near = _loudest_near(dsp.power(spectra[:, 1:]).sum(0).numpy())
+    peaks = np.take_along_axis(near, near, 1)
     turns = np.zeros(spectra.shape[1:], np.float32)
     for index, (slip, peak) in enumerate(zip(np.angle(slips), peaks, strict=True)):
         turns[index + 1] = (turns[index] + slip)[peak]
@@ -89,3 +87,15 @@ def _vocoded(audio: Tensor, centres: np.ndarray, hop: int) -> Tensor:
     total = dsp.overlap_add(torch.fft.irfft(spectra) * window, hop)
     overlap = dsp.overlap_add(window.square().expand(1, len(centres), size), hop)
     return (total / overlap)[:, size // 2 :].reshape(*audio.shape[:-1], -1)
+
+
+def _loudest_near(power: np.ndarray) -> np.ndarray:
+    """For each of [frames, bins], the loudest bin within two of it."""
+    # Floats that are not negative sort as their bits do, so a bin's number can ride along in the
+    # lowest bits of a wider integer. That is several times quicker than an argmax.
+    keys = power.view(np.int32).astype(np.int64) << 32 | np.arange(power.shape[1])
+    for _ in range(2):
+        pairs = np.maximum(keys[:, :-1], keys[:, 1:])
+        keys[:, 0], keys[:, -1] = pairs[:, 0], pairs[:, -1]
+        np.maximum(pairs[:, :-1], pairs[:, 1:], out=keys[:, 1:-1])
+    return keys & 0xFFFF_FFFF

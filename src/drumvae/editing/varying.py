@@ -22,6 +22,7 @@ from drumvae.sound import Sound
 
 _KNOTS_S = (0, 0.008, 0.02, 0.045, 0.09, 0.17, 0.3, 0.5, 0.85, 1.5)
 _SECONDS = torch.tensor(_KNOTS_S)
+_WIDTHS_S = torch.gradient(_SECONDS)[0][:, None]
 _ATTACK_KNOTS = 3  # the first 20 ms
 _FULL_CHANGE_DB = 11.0  # on average, at amount 1
 _MAX_CHANGE = 2.5  # times the average
@@ -103,7 +104,7 @@ class _Varier:
         self.pipeline, self.source = pipeline, source
         self.equaliser = Equaliser(audio, source.rate, _KNOTS_S)
         self.level_db = decoded_db(pipeline, source.latent[None], _SECONDS)[0]
-        self.power = power = self.equaliser.power() / torch.gradient(_SECONDS)[0][:, None]
+        self.power = power = self.equaliser.power() / _WIDTHS_S
         heard = (over_floor_db(power) / _HEARD_DB).clamp(max=1)
         self.heard = heard / heard.sum()
         self.body = _Body(mono(audio), source.rate, power)

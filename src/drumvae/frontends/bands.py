@@ -68,10 +68,10 @@ class Bank:
         self.groups = []
         for length in np.unique(lengths).tolist():
             bands = np.flatnonzero(lengths == length)
-            rows = sliding_window_view(
-                np.pad(gains.numpy()[bands], ((0, 0), (0, length))), length, 1
-            )
-            response = np.sqrt(2 * rows[np.arange(len(bands)), self.starts[bands]]) / size
+            bands = bands[self.starts[bands].argsort()]
+            bins = self.starts[bands, None] + np.arange(length)
+            rows = np.pad(gains.numpy()[bands], ((0, 0), (0, length)))
+            response = np.sqrt(2 * np.take_along_axis(rows, bins, 1)) / size
             pool = pooling(length, size / length / grid.RATE, circular=True)
             self.groups.append((bands, response, pool))
 
@@ -80,14 +80,14 @@ class Bank:
 
         Bands that start at the bin ``below`` or higher are left at zero.
         """
-        spectrum = np.concatenate([spectrum, self.spare])
+        windows = sliding_window_view(np.concatenate([spectrum, self.spare]), len(self.spare))
         power = np.zeros((len(self.starts), len(grid.SECONDS)), np.float32)
         for bands, response, pool in self.groups:
-            if (wanted := self.starts[bands] < below).any():
-                cuts = sliding_window_view(spectrum, response.shape[1])[self.starts[bands[wanted]]]
-                cuts *= response if wanted.all() else response[wanted]
+            if count := int((self.starts[bands] < below).sum()):
+                cuts = windows[self.starts[bands[:count]], : response.shape[1]]
+                cuts *= response[:count]
                 size = np.abs(torch.fft.ifft(torch.from_numpy(cuts), norm="forward").numpy())
-                power[bands[wanted]] = pool(np.square(size, out=size))
+                power[bands[:count]] = pool(np.square(size, out=size))
         return power
 
 

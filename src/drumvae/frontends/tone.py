@@ -123,9 +123,8 @@ def _demodulate(
     nodes = np.arange(0, phase[-1] + np.pi / 2, np.pi / 2)
     span = 2 * np.pi * np.maximum(1, np.round(SMOOTHING * nodes / np.pi))
     start = np.maximum(nodes - span / 2, 0)
-    means = (np.interp(start + span, phase, integral) - np.interp(start, phase, integral)) * (
-        1 / span
-    )
+    before, after = np.interp([start, start + span], phase, integral)
+    means = (after - before) * (1 / span)
     means = np.concatenate([means[:1], means, means[-1:]])
     return nodes, means[1:-1] + 0.5 * (means[:-2] + means[2:])
 

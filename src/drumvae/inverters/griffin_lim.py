@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from drumvae import dsp
 from drumvae.arguments import whole
@@ -42,30 +43,29 @@ class GriffinLim(Inverter):
         filters = dsp.mel_filters(frontend.sample_rate, frontend.n_fft, frontend.n_mels)
         squares = frontend.window.cpu().square().expand(1, len(sparse), -1)
         self.spread = Banded(filters / filters.sum(0).clamp(min=TINY))
-        constants(
-            self,
-            resample=dsp.interpolation(dense, sparse).T,
-            envelope=1 / self._trim(dsp.overlap_add(squares, self.hop)),
-        )
+        overlap = dsp.overlap_add(squares, self.hop)[0]
+        envelope, kept = torch.zeros_like(overlap), slice(frontend.n_fft // 2, None)
+        envelope[kept][: frontend.length] = 1 / overlap[kept][: frontend.length]
+        constants(self, resample=dsp.interpolation(dense, sparse).T, envelope=envelope)
 
     def invert(self, features: Tensor, seeds: Sequence[int]) -> Tensor:
         target = self.resample @ self.frontend.view(features).power.mT
-        length = self.frontend.length
+        length, margin = self.frontend.length, self.frontend.n_fft // 2
         noise = [np.random.default_rng(seed).random(length, np.float32) - 0.5 for seed in seeds]
-        audio = self._project(torch.from_numpy(np.stack(noise)).to(target.device), target)
-        previous = audio
+        audio = pad(torch.from_numpy(np.stack(noise)).to(target.device), (margin, margin))
+        audio = previous = self._project(audio, target)
         for _ in range(self.iterations - 1):
             audio, previous = self._project(previous.lerp(audio, 1 + MOMENTUM), target), audio
-        return audio
+        return audio[:, margin : margin + length]
 
     def _project(self, audio: Tensor, target: Tensor) -> Tensor:
-        """Filter audio [batch, length] towards the mel power ``target`` [batch, frames, mels]."""
+        """Filter audio towards the mel power ``target`` [batch, frames, mels].
+
+        The audio [batch, samples] has and keeps silent margins, out to the ends of the frames.
+        """
         window = self.frontend.window
-        spectrum = torch.fft.rfft(dsp.frames(audio, len(window), self.hop) * window)
+        spectrum = torch.fft.rfft(audio.unfold(1, len(window), self.hop) * window)
         mel = self.frontend.to_mel(dsp.power(spectrum))
         gain = self.spread((target / mel.add_(TINY)).sqrt_())
         framed = torch.fft.irfft(spectrum.mul_(gain)).mul_(window)
-        return self._trim(dsp.overlap_add(framed, self.hop)) * self.envelope
-
-    def _trim(self, padded: Tensor) -> Tensor:
-        return padded.narrow(1, self.frontend.n_fft // 2, self.frontend.length)
+        return dsp.overlap_add(framed, self.hop).mul_(self.envelope)

@@ -14,10 +14,10 @@ function light(node) {
   lit?.classList.add("dropping");
 }
 
-async function open(files, pad, mostMb) {
+async function open(files, pad, maxMb) {
   for (const file of files) {
-    if (file.size > mostMb * 1e6) {
-      toast(`Cannot use ${file.name}: larger than the limit of ${mostMb} MB.`);
+    if (file.size > maxMb * 1e6) {
+      toast(`Cannot use ${file.name}: larger than the limit of ${maxMb} MB.`);
       continue;
     }
     audition(() => fetchSound("POST", `upload?name=${encodeURIComponent(file.name)}`, file), {
@@ -28,7 +28,7 @@ async function open(files, pad, mostMb) {
   }
 }
 
-export function acceptFiles(mostMb) {
+export function acceptFiles(maxMb) {
   addEventListener("dragover", (event) => {
     const pad = event.target.closest?.(".pad");
     const { types } = event.dataTransfer;
@@ -42,12 +42,12 @@ export function acceptFiles(mostMb) {
     light(null);
     const pad = event.target.closest?.(".pad")?.dataset.name;
     const card = event.dataTransfer.getData(CARD_TYPE);
-    if (!card) open([...event.dataTransfer.files], pad, mostMb);
+    if (!card) open([...event.dataTransfer.files], pad, maxMb);
     else if (pad) fill(pad, JSON.parse(card));
   });
   $("open").onclick = () => $("file").click();
   $("file").onchange = () => {
-    open([...$("file").files], null, mostMb);
+    open([...$("file").files], null, maxMb);
     $("file").value = "";
   };
 }
