@@ -301,6 +301,11 @@ def test_edits_are_remade_from_their_files_and_sources(vae, tmp_path):
         vae.remake(morphed, last, first)
 
 
+def test_a_variation_that_keeps_its_attack_can_be_drawn_out(vae):
+    for sound in vae.vary(SNARE, amount=1, n=6, keep_attack=True, decay_s=0.6, seed=0):
+        assert measures.decay_s(sound.audio, sound.sample_rate) == pytest.approx(0.6, rel=0.06)
+
+
 def test_remaking_needs_the_same_weights(vae):
     with pytest.raises(ModelError, match="made by the model 'studio'"):
         DrumVAE.from_pretrained("29k-cvae").remake(vae.sample("kick"))

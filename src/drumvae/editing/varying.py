@@ -152,6 +152,7 @@ class _Varier:
         """Turn what follows the attack down, if that is needed to stay within ``peak``."""
         ramp_s = _SECONDS[_ATTACK_KNOTS - 1 : _ATTACK_KNOTS + 1]
         tail = np.interp(np.arange(audio.shape[-1]) / self.source.rate, ramp_s, [0, 1])
+        tail = tail.astype(np.float32)
         excess = 1 - peak / np.maximum(np.abs(audio), peak)
         depth = min((excess / (tail + 1e-3)).max(), 1 - _MIN_DUCKED)
         return levels.limited(audio * (1 - depth * tail), peak)

@@ -53,7 +53,9 @@ class Trainer:
         self.stock = Stock(pipeline, self.device) if pipeline.trained else None
         self.history: list[dict[str, float]] = []
         self.optimizer = torch.optim.AdamW(
-            self.model.parameters(), weight_decay=recipe.weight_decay, fused=True
+            self.model.parameters(),
+            weight_decay=recipe.weight_decay,
+            fused=self.device.type != "mps",  # where torch 2.4 has no fused optimizer
         )
         self.steps = math.ceil(len(train) / recipe.batch_size)
         self._objective = cluster.synchronized(self.model)
