@@ -1,4 +1,4 @@
-"""Every verb on the machine's GPU, or if it has none, on a pretend one."""
+"""Sampling, edits and training on the machine's GPU, or if it has none, on a pretend one."""
 
 from contextlib import nullcontext
 

@@ -93,7 +93,8 @@ def _loudest_near(power: np.ndarray) -> np.ndarray:
     """For each of [frames, bins], the loudest bin within two of it."""
     # Floats that are not negative sort as their bits do, so a bin's number can ride along in the
     # lowest bits of a wider integer. That is several times quicker than an argmax.
-    keys = power.astype(np.float32, copy=False).view(np.int32).astype(np.int64) << 32 | np.arange(power.shape[1])
+    bits = power.astype(np.float32, copy=False).view(np.int32)
+    keys = bits.astype(np.int64) << 32 | np.arange(power.shape[1])
     for _ in range(2):
         pairs = np.maximum(keys[:, :-1], keys[:, 1:])
         keys[:, 0], keys[:, -1] = pairs[:, 0], pairs[:, -1]
