@@ -97,8 +97,8 @@ class Suite:
         timed = {titles[name]: results[name] for name in titles if name not in self.missing}
         for title, (seconds, error, _) in timed.items():
             self.rows.append(Row(title, seconds, quality=f"mel error {error:.3f}"))
-        peers = [*timed.items()][:-1]
-        self.rows[-1].ratio = "; ".join(ratio(seconds / peer[0], name) for name, peer in peers)
+        ours = timed.pop("`griffin-lim`")[0]
+        self.rows[-1].ratio = "; ".join(ratio(ours / peer[0], name) for name, peer in timed.items())
 
     def diffusion(self):
         try:

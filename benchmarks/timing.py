@@ -84,13 +84,13 @@ def of_processes(commands, folder, runs):
         if process.wait():
             raise RuntimeError(f"{process.args} failed.")
 
-    peaks, times = {}, {name: [] for name in commands}
+    peaks = {}
     for name, arguments in commands.items():
         process = start(arguments)
         peaks[name] = _peak_bytes(process, lambda process=process: finish(process)) / 1e6
-    for _ in range(runs):
-        for name, arguments in commands.items():
-            began = time.perf_counter()
-            finish(start(arguments))
-            times[name].append(time.perf_counter() - began)
-    return {name: Cost(statistics.median(times[name]), peaks[name]) for name in commands}
+    calls = [lambda _, given=given: finish(start(given)) for given in commands.values()]
+    times = of_calls(calls, torch.device("cpu"), 0, least=runs)
+    return {
+        name: Cost(statistics.median(own), peaks[name])
+        for name, own in zip(commands, times, strict=True)
+    }

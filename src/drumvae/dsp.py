@@ -76,14 +76,14 @@ def fast_size(least: float) -> int:
     return next(unit * factor for factor in (4, 5, 6, 8, 10) if unit * factor >= least)
 
 
-def rfft(signal: np.ndarray, size: int | None = None) -> np.ndarray:
+def rfft(signal: np.ndarray, size: int) -> np.ndarray:
     """The real FFT of the last axis, in single precision.
 
     For a few long signals NumPy beats torch, which plans each transform anew. It only stays in
     single precision when it is asked to scale.
     """
     spectrum = np.fft.rfft(signal.astype(np.float32, copy=False), size, norm="forward")
-    spectrum *= size or signal.shape[-1]
+    spectrum *= size
     return spectrum.astype(np.complex64, copy=False)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from drumvae import dsp, measures, seeds, threads
+from drumvae import dsp, measures, seeds, shaping, threads
 from drumvae.arguments import whole
 from drumvae.editing import correcting, levels, records, timing, tuning
 from drumvae.editing.filtering import Equaliser
@@ -20,7 +20,6 @@ from drumvae.engine import Engine, Source
 from drumvae.sound import Sound, resample
 
 _KNOTS_S = (0, 0.012, 0.03, 0.06, 0.1, 0.16, 0.25, 0.4, 0.6, 0.9, 1.3, 2, 3)
-_SECONDS = torch.tensor(_KNOTS_S)
 _GAIN_RANGE_DB = (-30.0, 9.0)
 _PITCHED_SHARE = 0.25
 _EVEN = np.linspace(0, 1, 8)  # where the path is tried, to find how fast it changes
@@ -72,7 +71,7 @@ class _Path:
         self.leads = [end.lead.shape[-1] * rate / end.rate for end in ends]
         self.ceiling = min(max(0.99, *(end.peak for end in ends)), 1)
         self.latents = torch.stack([end.latent for end in ends])
-        self.levels_db = decoded_db(pipeline, self.latents, _SECONDS)
+        self.levels_db = decoded_db(pipeline, self.latents, _KNOTS_S)
         self.places = _EVEN
         for _ in range(_EVENING_ROUNDS):
             self.places = self._evened()
@@ -104,7 +103,7 @@ class _Path:
         audio = levels.fitted(audio, self.rate, audio.shape[-1])
         for _ in range(_LIMITING_ROUNDS):
             audio *= _between(self.loudness, progress) / _loudness(audio, self.rate)
-            if np.abs(audio).max() <= self.ceiling:
+            if shaping.peak(audio) <= self.ceiling:
                 break
             audio = levels.limited(audio, self.ceiling)
         return audio
@@ -134,7 +133,7 @@ class _Path:
         first_db, last_db = 10 * ((power + floor) / (mix.power() + floor)).log10()
 
         latent = self.latents[0].lerp(self.latents[1], place)
-        level_db = decoded_db(self.pipeline, latent[None], _SECONDS)[0]
+        level_db = decoded_db(self.pipeline, latent[None], _KNOTS_S)[0]
         bend_db = level_db - self.levels_db[0].lerp(self.levels_db[1], place)
         bend_db -= (bend_db * level_db).sum() / (level_db.sum() + 1e-9)
         return mix((first_db.lerp(last_db, place) + bend_db).clamp(*_GAIN_RANGE_DB))

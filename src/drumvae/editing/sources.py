@@ -65,15 +65,14 @@ class Recording:
         return Counter(votes).most_common(1)[0][0] if votes else None
 
 
-def decoded_db(pipeline: Engine, latents: Tensor, seconds: Tensor) -> Tensor:
+def decoded_db(pipeline: Engine, latents: Tensor, seconds: tuple[float, ...]) -> Tensor:
     """The smoothed level that the model gives latents, over its floor [latents, seconds, HZ].
 
     Beyond the frontend's reach, the values at its edge hold.
     """
-    view = pipeline.frontend.view(pipeline.features(latents))
-    power, hz, cells = (values.cpu() for values in view)
-    bands, times = _blurs(*(tuple(axis.tolist()) for axis in (hz, cells, seconds)))
-    return over_floor_db(times @ (bands @ power).mT)
+    power, hz, cells = pipeline.frontend.view(pipeline.features(latents))
+    bands, times = _blurs(tuple(hz.tolist()), tuple(cells.tolist()), seconds)
+    return over_floor_db(times @ (bands @ power.cpu()).mT)
 
 
 def over_floor_db(power: Tensor) -> Tensor:

@@ -103,7 +103,7 @@ class _Varier:
     ) -> None:
         self.pipeline, self.source = pipeline, source
         self.equaliser = Equaliser(audio, source.rate, _KNOTS_S)
-        self.level_db = decoded_db(pipeline, source.latent[None], _SECONDS)[0]
+        self.level_db = decoded_db(pipeline, source.latent[None], _KNOTS_S)[0]
         self.power = power = self.equaliser.power() / _WIDTHS_S
         heard = (over_floor_db(power) / _HEARD_DB).clamp(max=1)
         self.heard = heard / heard.sum()
@@ -123,7 +123,7 @@ class _Varier:
         latent = self.source.latent + _STEP * (
             torch.from_numpy(noise) @ self.directions + self.pull
         )
-        change_db = decoded_db(self.pipeline, latent[None], _SECONDS)[0] - self.level_db
+        change_db = decoded_db(self.pipeline, latent[None], _KNOTS_S)[0] - self.level_db
         gains_db = self.body.spared(amount * _FULL_CHANGE_DB * self._standard(change_db), amount)
         peak = min(self.source.peak, 1)
         if not keep_attack:

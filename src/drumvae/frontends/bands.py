@@ -30,7 +30,7 @@ class Pooling:
         cell, share = dsp.locate(grid.SECONDS, seconds[seconds < grid.WINDOW_S])
         self.share = share.numpy()
         self.cells, self.starts = np.unique(cell.numpy(), return_index=True)
-        whole = torch.gradient(grid.SECONDS)[0].numpy() / step_s
+        whole = grid.WIDTHS_S.numpy() / step_s
         whole[0] /= 2
         whole[-1] = whole[-1] / 2 + (grid.WINDOW_S - float(grid.SECONDS[-1])) / step_s
         self.whole = whole

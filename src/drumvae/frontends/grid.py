@@ -20,6 +20,7 @@ def warped(first: float, last: float, knee: float, count: int) -> Tensor:
 
 
 SECONDS = warped(0.0, 1.85, 0.015, 64)  # 1.2 ms apart at the onset, 140 ms at the end
+WIDTHS_S = torch.gradient(SECONDS)[0]
 HZ = warped(30.0, 20_000.0, 300.0, 64)  # 22 Hz apart at the bottom, a tenth of an octave above
 
 

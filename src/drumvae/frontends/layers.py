@@ -73,7 +73,7 @@ def varied(layers: Layers, generator: torch.Generator) -> Layers:
     draws = torch.randn(len(power), 8, 1, generator=generator).to(power.device)
     curve, damping, balance = draws.split([6, 1, 1], 1)
     envelope = power.sum(1, keepdim=True) + 1e-20
-    energy = envelope * torch.gradient(seconds)[0]
+    energy = envelope * grid.WIDTHS_S.to(power.device)
     centre_s = (energy * seconds).sum(2, keepdim=True) / energy.sum(2, keepdim=True)
     gain = torch.cat([_CURVES.to(power.device) @ curve, balance.expand(-1, POWERS - BANDS, 1)], 1)
     loss = DAMPING * damping.relu() * seconds / (centre_s + 0.01)

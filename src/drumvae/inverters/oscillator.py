@@ -32,7 +32,7 @@ class Oscillator(nn.Module):
         super().__init__()
         self.steps = [knot // STEP + 1 for knot in knots]
         knot, share = dsp.locate(torch.tensor(knots), torch.arange(0, knots[-1] + 1, STEP))
-        constants(self, widths_s=torch.gradient(grid.SECONDS)[0], knot=knot, share=share)
+        constants(self, widths_s=grid.WIDTHS_S, knot=knot, share=share)
 
     def steadied(self, layers: Layers) -> Tensor:
         """The tone's Hz [batch, cells], free to sweep down but not to wobble."""

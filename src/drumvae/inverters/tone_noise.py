@@ -57,7 +57,7 @@ class ToneNoise(Inverter):
 
     def invert(self, features: Tensor, seeds: Sequence[int]) -> Tensor:
         layers = self.frontend.layers(features)
-        power = self._at_knots(layers.levels)
+        power = self._at_knots(layers.power)
         gain = self._dying(power.sum(1))
         count = max(dsp.extents(gain.any(0, keepdim=True))[0], self.shaper.head) + 1
         power = power[..., :count] * gain[:, None, :count]
@@ -73,10 +73,9 @@ class ToneNoise(Inverter):
         # to add up as the real ones did not.
         return _limited(audio, ceiling)
 
-    def _at_knots(self, levels: Tensor) -> Tensor:
-        """Levels at the cells to powers at the knots, with tails that run on or are let down."""
-        # A decoder only gets near the floor, so twice the floor is taken off.
-        levels = levels.clamp(max=5).exp_().sub_(2 * FLOOR).relu_().add_(1e-14).log_()
+    def _at_knots(self, power: Tensor) -> Tensor:
+        """Powers at the cells to powers at the knots, with tails that run on or are let down."""
+        levels = (power - FLOOR).relu_().add_(1e-14).log_()  # a decoder only gets near the floor
         late, ages = levels[..., BURSTS_CELL:], RELEASE * self.ages
         late.copy_(late.add_(ages).cummax(2).values).sub_(ages)
         rates = decay_rates(levels, levels.shape[2] - 1)[..., None]
